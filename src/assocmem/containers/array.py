@@ -1,0 +1,53 @@
+"""NumPy arrays as records."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from assocmem.arrays import Floats, Ints
+from assocmem.containers.records import CellTypes, Label, Records, cell_types_of
+
+
+class ArrayRecords(Records):
+    """A 2-D array with a record per row, or a 1-D array that is one record."""
+
+    def __init__(self, table: Any) -> None:
+        try:
+            array = np.asarray(table)
+            if array.dtype.kind == "O":
+                array = array.astype(np.float64)
+        except (TypeError, ValueError) as error:
+            raise ValueError(f"Records must be a frame or an array of numbers: {error}") from None
+        if array.dtype.kind not in "biuf" or array.ndim not in (1, 2):
+            raise ValueError(
+                "Records must be a frame or a 1-D or 2-D array of real numbers; "
+                f"got shape {array.shape} of {array.dtype}."
+            )
+        self._array = array
+        self._rows = np.atleast_2d(array)
+        self.height, self.width = self._rows.shape
+        self.names = None
+
+    def numeric_columns(self) -> list[int]:
+        return list(range(self.width))
+
+    def block(self, columns: Sequence[int]) -> Floats:
+        whole = len(columns) == self.width and np.array_equal(columns, np.arange(self.width))
+        return np.asarray(self._rows if whole else self._rows[:, columns], np.float64)
+
+    def cell_types(self, columns: Sequence[int]) -> CellTypes:
+        return cell_types_of([self._array.dtype] * len(columns))
+
+    def texts(self, column: int) -> NDArray[np.object_]:
+        values = self._rows[:, column]
+        return np.array([None if np.isnan(value) else str(value) for value in values], object)
+
+    def label(self, column: int) -> Label:
+        return column
+
+    def with_cells(self, rows: Ints, columns: Ints, values: Floats) -> Any:
+        copy = self._rows.copy(order="K")
+        copy[rows, columns] = values
+        return copy.reshape(self._array.shape)

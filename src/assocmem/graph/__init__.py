@@ -1,0 +1,1 @@
+"""The rule graph, its tolerances, random ensembles of it, and its expansion."""

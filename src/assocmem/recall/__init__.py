@@ -1,0 +1,1 @@
+"""From damaged records to repairs: the decoders, their cascade, and the verdict."""
