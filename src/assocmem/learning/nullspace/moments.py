@@ -1,0 +1,48 @@
+"""The means, spreads and correlations of a block of records."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy.linalg.blas import dsyrk
+
+from assocmem.arrays import Floats, Ints
+
+# Records are centred this many at a time: enough for BLAS to reach full speed, with no full copy.
+_CHUNK = 1024
+
+
+class Moments(NamedTuple):
+    """A column in standard units is `(column - mean) / spread`."""
+
+    count: int  # type: ignore[assignment]
+    mean: Floats
+    spread: Floats
+    correlation: Floats
+    """Only the lower triangle is filled."""
+
+    @classmethod
+    def of(cls, records: Floats) -> Self:
+        """The moments of records without blanks. A constant column correlates with nothing."""
+        count, width = records.shape
+        low, high = records.min(axis=0), records.max(axis=0)
+        mean = records.mean(axis=0).clip(low, high)
+        reach = np.where(high > low, high - low, 1.0)  # Keeps the squares from overflowing.
+        gram = np.zeros((width, width), order="F")
+        for start in range(0, count, _CHUNK):
+            centred = records[start : start + _CHUNK] - mean
+            centred /= reach
+            gram = dsyrk(1 / count, centred.T, beta=1.0, c=gram, lower=True, overwrite_c=True)
+        spread = np.where(high > low, np.sqrt(gram.diagonal()), 1.0)
+        gram /= spread
+        gram /= spread[:, None]
+        return cls(count, mean, spread * reach, gram)
+
+    def among(self, columns: Ints) -> Floats:
+        """The full correlation matrix of some columns."""
+        row, column = columns[:, None], columns
+        return self.correlation[np.maximum(row, column), np.minimum(row, column)]
+
+    def gaps(self, records: Floats, rules: Floats) -> Floats:
+        """Each record's gap under each rule, for rules in standard units."""
+        weights = (rules / self.spread).T
+        return records @ weights - self.mean @ weights
