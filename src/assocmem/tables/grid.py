@@ -1,0 +1,192 @@
+"""From cells as they were typed to a frame: which columns hold numbers, and how written."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from assocmem.arrays import Floats, Ints
+from assocmem.tables.numbers import TEXT, read_numbers
+from assocmem.tables.table import DecimalMark, ReadOptions, name_key, shown
+
+_SAMPLE = 200
+"""Cells looked at per column and batch to tell its kind. Reading then checks every cell."""
+
+
+class Grid(NamedTuple):
+    """A batch of cells, of which the plain numbers have been read already."""
+
+    values: Floats
+    """A row per column: NaN for an empty cell, `TEXT` for one that is still to be read."""
+    lines: Ints
+    texts: Callable[[int, Ints], pl.Series]
+    """The cells of a column in the given records, as written."""
+
+
+@dataclass(frozen=True)
+class Columns:
+    """How to read the columns of a table."""
+
+    places: dict[str, int]
+    """Where each named column is in a grid."""
+    text: tuple[str, ...]
+    decimal: DecimalMark
+    options: ReadOptions
+    unit: str
+
+    def frame(self, grid: Grid) -> pl.DataFrame:
+        """The records, with Float64 and String columns. It reads the grid's values in place."""
+        unread = (grid.values == TEXT).any(axis=1)
+        blanks = read_numbers(pl.Series(self.options.blanks, dtype=pl.String), self.decimal)
+        series = []
+        for name, place in self.places.items():
+            if name in self.text:
+                series.append(grid.texts(place, np.arange(len(grid.lines))).alias(name))
+                continue
+            values = grid.values[place]
+            if unread[place]:
+                self._read_rest(grid, name)
+            for code in blanks[np.isfinite(blanks)]:
+                values[values == code] = np.nan
+            series.append(pl.Series(name, values, nan_to_null=True))
+        return pl.DataFrame(series)
+
+    def _read_rest(self, grid: Grid, name: str) -> None:
+        place, options = self.places[name], self.options
+        rows = np.flatnonzero(grid.values[place] == TEXT)
+        texts = grid.texts(place, rows)
+        values = read_numbers(texts, self.decimal, options.blanks)
+        stray = np.flatnonzero(values == TEXT)
+        if len(stray) and (options.learning or name_key(name) in map(name_key, options.numbers)):
+            text = texts[int(stray[0])]
+            raise ValueError(
+                f"{self.unit.capitalize()} {grid.lines[rows[stray[0]]]}, column {shown(name)}: "
+                f"{shown(text)} {self._complaint(text)}"
+            )
+        values[stray] = np.nan
+        grid.values[place, rows] = values
+
+    def _complaint(self, text: str) -> str:
+        if np.isfinite(read_numbers(pl.Series([text]), "," if self.decimal == "." else ".")[0]):
+            return (
+                f"is not a number where the decimal mark is {self.decimal!r}. "
+                "Correct it, or pass --decimal."
+            )
+        infinite = text.strip("+- ").lower() in ("inf", "infinity", "∞")
+        return (
+            f"is {'infinite' if infinite else 'not a number'}. Correct it, or pass --blank if it "
+            "means a missing value, or --text if the column holds no quantities."
+        )
+
+
+@dataclass
+class _Evidence:
+    """What has been seen of one column. Counts are scaled up from the sample."""
+
+    numbers: float = 0
+    words: float = 0
+    spellings: set[str] = field(default_factory=set)
+    codes: bool = False
+    only_point: float = 0
+    only_comma: float = 0
+    either: tuple[int, str] | None = None
+    """The line and text of a number whose value depends on the decimal mark."""
+
+    def is_text(self) -> bool:
+        # A few words among numbers are slips, and must be reported. Many different ones, as in
+        # stock codes 85123 and 85123A, are the column's nature.
+        varied = len(self.spellings) > 3 and self.words > 0.1 * self.numbers
+        return self.codes or varied or self.words > self.numbers
+
+
+def survey(
+    names: Sequence[str],
+    grids: Iterable[Grid],
+    options: ReadOptions,
+    unit: str,
+    usual_decimal: DecimalMark | None = None,
+) -> Columns:
+    """Read grids until every column's kind and the decimal mark are known; mostly just one."""
+    keys = [name_key(name) for name in names]
+    declared, required = options.declared_text(names), set(map(name_key, options.numbers))
+    seen = {place: _Evidence() for place, key in enumerate(keys) if key not in declared}
+    records, numeric = 0, {}
+    for grid in grids:
+        records += len(grid.lines)
+        _gather(seen, grid, options)
+        numeric = {p: e for p, e in seen.items() if keys[p] in required or not e.is_text()}
+        empty = any(names[p] and not e.numbers + e.words for p, e in seen.items())
+        marked = options.decimal or usual_decimal or _voted_decimal(numeric.values())
+        if records and not empty and (marked or not any(e.either for e in numeric.values())):
+            break
+    if not records:
+        raise ValueError("The table has column names but no records.")
+    first = next((p for p, e in seen.items() if e.numbers + e.words or names[p]), 0)
+    for place, evidence in numeric.items():
+        if not names[place] and evidence.numbers and place != first:
+            raise ValueError(
+                f"Column {place + 1} holds numbers but has no name. Name it; if the names are "
+                f"in another {unit}, pass --header-row."
+            )
+    decimal = options.decimal or _voted_decimal(numeric.values()) or usual_decimal
+    for place, evidence in numeric.items():
+        if not decimal and evidence.either:
+            line, text = evidence.either
+            raise ValueError(
+                f"{unit.capitalize()} {line}, column {shown(names[place])}: {shown(text)} could "
+                "have decimals or thousands, and no other number tells which. "
+                "Pass --decimal . or --decimal , to name the decimal mark."
+            )
+    places = {name: place for place, name in enumerate(names) if name}
+    text = tuple(name for name, place in places.items() if place not in numeric)
+    return Columns(places, text, decimal or ".", options, unit)
+
+
+def spread(rows: Ints, count: int = _SAMPLE) -> Ints:
+    """At most `count` of the rows, evenly spaced."""
+    return rows[:: max(1, -(-len(rows) // count))]
+
+
+def _gather(seen: dict[int, _Evidence], grid: Grid, options: ReadOptions) -> None:
+    unread = {}
+    for place, evidence in seen.items():
+        plain = np.flatnonzero(np.isfinite(grid.values[place]))
+        if len(plain) and not evidence.numbers:
+            evidence.codes = _are_codes(grid.texts(place, spread(plain)).to_list())
+        evidence.numbers += len(plain)
+        if len(rows := np.flatnonzero(grid.values[place] == TEXT)):
+            unread[place] = rows
+    if not unread:
+        return
+    texts = pl.concat([grid.texts(place, spread(rows)) for place, rows in unread.items()])
+    points, commas = (read_numbers(texts, mark, options.blanks) for mark in (".", ","))
+    cells, start = np.array(texts.to_list(), object), 0
+    for place, rows in unread.items():
+        evidence, sample = seen[place], spread(rows)
+        part = slice(start, start := start + len(sample))
+        point, comma = np.isfinite(points[part]), np.isfinite(commas[part])
+        word, weight = (points[part] == TEXT) & ~comma, len(rows) / len(sample)
+        evidence.numbers += weight * np.count_nonzero(point | comma)
+        evidence.words += weight * np.count_nonzero(word)
+        evidence.only_point += weight * np.count_nonzero(point & ~comma)
+        evidence.only_comma += weight * np.count_nonzero(comma & ~point)
+        evidence.spellings.update(cells[part][word][:10])
+        evidence.codes |= _are_codes(cells[part].tolist()) and 2 * len(rows) > evidence.numbers
+        for cell in np.flatnonzero(point & comma & (points[part] != commas[part]))[:1]:
+            evidence.either = evidence.either or (grid.lines[sample[cell]], cells[part][cell])
+
+
+def _are_codes(texts: list[str]) -> bool:
+    """Digits of one length that are zero-padded (`007`), or too long to be held exactly."""
+    if len(set(map(len, texts))) > 1 or not all(map(str.isdecimal, texts)):
+        return False
+    padded = sum(text[0] == "0" for text in texts)
+    # One leading zero in many cells is more likely a mistyped digit.
+    return len(texts[0]) > 16 or (len(texts[0]) > 1 and padded > max(1, len(texts) / 20))
+
+
+def _voted_decimal(columns: Iterable[_Evidence]) -> DecimalMark | None:
+    lead = sum(evidence.only_point - evidence.only_comma for evidence in columns)
+    return "." if lead > 0 else "," if lead < 0 else None

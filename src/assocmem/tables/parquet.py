@@ -1,0 +1,125 @@
+"""Parquet files, and folders of them."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pyarrow as pa
+from pyarrow import compute, parquet
+
+from assocmem.tables.table import (
+    BATCH_CELLS,
+    Batch,
+    Cells,
+    ReadOptions,
+    Rewrite,
+    Source,
+    Table,
+    name_key,
+    shown,
+)
+
+
+class ParquetTable(Table):
+    """A Parquet file. Its copy keeps the schema, the metadata and the compression."""
+
+    names: tuple[str, ...]
+
+    def __init__(self, path: Path, options: ReadOptions) -> None:
+        self.path = path
+        with self._opened() as file:
+            schema, self.height = file.schema_arrow, file.metadata.num_rows
+        for name, count in Counter(schema.names).most_common(1):
+            if count > 1:
+                raise ValueError(f"Duplicate column name {shown(name)}; each needs its own.")
+        kinds = pl.DataFrame(schema.empty_table()).schema
+        self.names = tuple(
+            name
+            for name, kind in kinds.items()
+            if not (kind.is_nested() or kind == pl.Binary or name.startswith("__index_level_"))
+        )
+        declared = options.declared_text(self.names)
+        self._as_text = [name for name in self.names if name_key(name) in declared]
+        self.text_columns = tuple(
+            name for name in self.names if name in self._as_text or not kinds[name].is_numeric()
+        )
+
+    def batches(self) -> Iterator[Batch]:
+        done = 0
+        with self._opened() as file:
+            for block in file.iter_batches(max(1024, BATCH_CELLS // len(file.schema_arrow))):
+                frame = pl.DataFrame(block.select(self.names))
+                done += len(block)
+                records = frame.cast(dict.fromkeys(self._as_text, pl.String))
+                yield Batch(records, done / self.height, source=block)
+
+    @contextmanager
+    def rewriter(self, target: Path) -> Iterator[Rewrite]:
+        with self._opened() as file:
+            schema, metadata = file.schema_arrow, file.metadata
+        chunks = [
+            metadata.row_group(0).column(column)
+            for column in range(metadata.num_columns if metadata.num_row_groups else 0)
+        ]
+        codecs = {c.path_in_schema: c.compression.replace("UNCOMPRESSED", "NONE") for c in chunks}
+        dictionaries = [chunk.path_in_schema for chunk in chunks if chunk.has_dictionary_page]
+        with parquet.ParquetWriter(
+            target, schema, compression=codecs, use_dictionary=dictionaries
+        ) as writer:
+            yield partial(self._rewrite, writer)
+
+    def _rewrite(self, writer: parquet.ParquetWriter, batch: Batch, cells: Cells) -> None:
+        block = batch.source
+        for column in np.unique(cells.column).tolist():
+            here = np.flatnonzero(cells.column == column)
+            place = block.schema.get_field_index(self.names[column])
+            field, changed = block.schema.field(place), np.zeros(len(block), bool)
+            changed[cells.row[here]] = True
+            new = pa.array(cells.value[here[np.argsort(cells.row[here])]]).cast(field.type)
+            block = block.set_column(
+                place, field, compute.replace_with_mask(block.column(place), changed, new)
+            )
+        writer.write_batch(block)
+
+    @contextmanager
+    def _opened(self) -> Iterator[parquet.ParquetFile]:
+        try:
+            with parquet.ParquetFile(self.path, pre_buffer=False, buffer_size=1 << 20) as file:
+                yield file
+        except pa.ArrowInvalid as error:
+            raise ValueError(
+                f"{self.path.name} is not a Parquet file, or it is damaged or cut off ({error})"
+            ) from None
+
+
+class ParquetFolder(Source):
+    """The Parquet files under a folder, in the order of their paths, as one table."""
+
+    def __init__(self, path: Path, options: ReadOptions) -> None:
+        self.path = path
+        files = [
+            file
+            for file in sorted(path.rglob("*"))
+            if file.suffix.lower() in (".parquet", ".pq")
+            and file.is_file()
+            and not any(part[0] in "._" for part in file.relative_to(path).parts)
+        ]
+        if not files:
+            raise ValueError("The folder holds no .parquet file.")
+        self._files = [ParquetTable(file, options) for file in files]
+        first = self._files[0]
+        self.names, self.text_columns = first.names, first.text_columns
+        for other in self._files:
+            if (other.names, other.text_columns) != (first.names, first.text_columns):
+                raise ValueError(
+                    f"{other.path.relative_to(path)} and {first.path.relative_to(path)} have "
+                    "different columns; the files of a folder must be parts of one table."
+                )
+
+    @property
+    def files(self) -> list[ParquetTable]:
+        return self._files
