@@ -1,13 +1,21 @@
-"""The sparsest basis of a row space: rotate, sharpen and eliminate until nothing new turns up."""
+"""The sparsest basis of a row space: rotate and sharpen until nothing new turns up."""
 
 import numpy as np
 import scipy.linalg
 
 from assocmem.arrays import Floats, Ints
-from assocmem.learning.nullspace.balance import ZERO_WITHIN, Balanced, balance
+from assocmem.learning.nullspace.balance import ZERO_WITHIN, Balanced, balance, unit
 from assocmem.learning.nullspace.elimination import eliminate
-from assocmem.learning.nullspace.rotation import rotate
-from assocmem.learning.nullspace.sharpening import sharpen
+from assocmem.learning.nullspace.rotation import Singles, climb, roam
+from assocmem.learning.nullspace.sharpening import least_l1, settle, shrink
+
+# Rotation needs many more columns than rows; it finds next to nothing past this ratio.
+MOST_ROWS_PER_COLUMN = 0.6
+# Roaming is all loss where nothing sparse is left, so its multiplications are limited to a few
+# seconds' worth.
+_ROAMING_WORK = 5e10
+# The search ends after this many rounds without a find, each on at most so many stubborn rows.
+_PATIENCE, _STUBBORN = 3, 64
 
 
 def sparsest_basis(rows: Floats, rng: np.random.Generator, noise: float = 1e-12) -> Floats:
@@ -18,24 +26,50 @@ def sparsest_basis(rows: Floats, rng: np.random.Generator, noise: float = 1e-12)
     """
     if not len(rows):
         return np.zeros(rows.shape)
-    space = balance(rows / np.linalg.norm(rows, axis=1, keepdims=True), noise)
+    space = balance(rows, noise)
     found = _search(space, rng)
-    basis = np.zeros(rows.shape)
-    basis[:, space.columns] = _unit(np.vstack([found, _rest(found, space)]) / space.scale)
-    eliminate(basis, ZERO_WITHIN * noise)
-    return basis[np.argsort(np.count_nonzero(basis, axis=1), kind="stable")]
+    return _thinned(np.vstack([found, _rest(found, space)]), space, len(found) == len(rows))
+
+
+def sparse_vectors(rows: Floats, rng: np.random.Generator, noise: float) -> Floats:
+    """The sparse part of `sparsest_basis` alone."""
+    space = balance(rows, noise)
+    return _thinned(_search(space, rng), space, True)
+
+
+def _thinned(vectors: Floats, space: Balanced, even_out: bool) -> Floats:
+    """The vectors in the caller's units, after elimination, sparsest first."""
+    rows = np.zeros((len(vectors), len(space.used)))
+    rows[:, space.used] = unit(vectors / space.scale)
+    eliminate(rows, ZERO_WITHIN * space.headroom * space.noise, even_out=even_out)
+    return unit(rows[_sparsest_first(rows)])
 
 
 def _search(space: Balanced, rng: np.random.Generator) -> Floats:
-    found = space.basis[:0]
+    """Independent sparse vectors. Each round looks in the part of the space still missing."""
+    height, width = space.basis.shape
+    if height > MOST_ROWS_PER_COLUMN * width:
+        return space.basis[:0]
+    basis = space.basis.astype(np.float32)
+    found = _extended(space.basis[:0], shrink(climb(basis, rng), basis), space)
+    # Where climbing gets few of the rows, roaming does best with all of them still in play.
+    if 2 * len(found) < height:
+        for rows in roam(basis, _roaming_steps(height, width), rng):
+            found = _extended(found, shrink(rows, basis), space)
+            if 2 * len(found) >= height:
+                break
     idle = 0
-    while len(found) < len(space.basis) and idle < 2:
+    while len(found) < height and idle < _PATIENCE:
+        known = len(found)
         missing = _missing(found, space).astype(np.float32)
-        rows = np.vstack([found, sharpen(rotate(missing, rng), space)])
-        rows = rows[_independent(rows, space)]
-        idle = idle + 1 if len(rows) <= len(found) else 0
-        found = rows
+        found = _extended(found, least_l1(climb(missing, rng)[:_STUBBORN], basis), space)
+        idle = 0 if len(found) > known else idle + 1
     return found
+
+
+def _roaming_steps(height: int, width: int) -> int:
+    """The more rows a space has, and the fewer columns to each, the longer it takes to solve."""
+    return int(min(120 * height**2 / width, _ROAMING_WORK / (height**2 * width)))
 
 
 def _missing(found: Floats, space: Balanced) -> Floats:
@@ -46,39 +80,45 @@ def _missing(found: Floats, space: Balanced) -> Floats:
     return np.asarray(turn[:, len(found) :].T @ space.basis)
 
 
-def _independent(rows: Floats, space: Balanced) -> Ints:
-    """The sparsest independent rows, by a Cholesky factorisation that skips dependent ones."""
-    order = np.argsort(np.count_nonzero(rows, axis=1), kind="stable")
-    gram = (rows @ rows.T)[np.ix_(order, order)]
-    least = max(
-        1e-8, 4 * float(np.square(space.floor(rows) * (rows != 0)).sum(axis=1).max(initial=0)) / 36
-    )
+def _extended(found: Floats, guesses: Singles, space: Balanced) -> Floats:
+    """The sparsest independent vectors among `found` and those that the guesses lead to."""
+    rows = np.vstack([found, settle(guesses, space)])
+    rows = rows[_sparsest_first(rows)]
+    coordinates = rows @ space.basis.T
+    gram = coordinates @ coordinates.T
+    # A dependent row stands off the span of the others by about as much as off the space itself.
+    least = 1e-8 + 4 * (np.vecdot(rows, rows) - gram.diagonal()).max(initial=0.0)
+    return rows[independent(gram, least)]
+
+
+def independent(gram: Floats, least: float) -> list[int]:
+    """The vectors whose squared distance from the span of those kept before exceeds `least`."""
     factor = np.zeros(gram.shape)
     kept: list[int] = []
-    for index in range(len(rows)):
+    for index in range(len(gram)):  # Cholesky, skipping each vector that adds nothing.
         rank = len(kept)
         column = gram[index, index:] - factor[index:, :rank] @ factor[index, :rank]
-        if column[0] > least and rank < len(space.basis):
+        if column[0] > least:
             factor[index:, rank] = column / np.sqrt(column[0])
             kept.append(index)
-    return order[kept]
+    return kept
 
 
 def _rest(found: Floats, space: Balanced) -> Floats:
     """Vectors that complete `found` to a basis, each with a zero for every other vector."""
     if len(found) == len(space.basis):
         return found[:0]
-    missing = _missing(found, space)
-    taken = _pivots(found)
+    rest = _missing(found, space)
     if len(found):
-        missing = missing - np.linalg.solve(found[:, taken].T, missing[:, taken].T).T @ found
-    rest = _unit(np.linalg.solve(missing[:, _pivots(missing)], missing))
-    return np.asarray(rest * (np.abs(rest) > space.floor(rest)))
+        taken = _pivots(found)
+        rest = rest - np.linalg.solve(found[:, taken].T, rest[:, taken].T).T @ found
+    rest = unit(np.linalg.solve(rest[:, _pivots(rest)], rest))
+    return np.asarray(rest * (np.abs(rest) > space.headroom * space.floor(rest)))
 
 
 def _pivots(rows: Floats) -> Ints:
     return np.asarray(scipy.linalg.qr(rows, mode="r", pivoting=True)[1][: len(rows)])
 
 
-def _unit(rows: Floats) -> Floats:
-    return np.asarray(rows / np.linalg.norm(rows, axis=1, keepdims=True))
+def _sparsest_first(rows: Floats) -> Ints:
+    return np.argsort(np.count_nonzero(rows, axis=1), kind="stable")

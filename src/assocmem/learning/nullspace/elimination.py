@@ -6,28 +6,27 @@ from assocmem.arrays import Bools, Floats, Ints
 from assocmem.compiled import kernel
 
 
-def eliminate(rows: Floats, error: float) -> Bools:
-    """Thin out `rows` in place, keeping their span, and say which of them changed.
+def eliminate(rows: Floats, error: float, *, even_out: bool) -> None:
+    """Thin out `rows`, whose entries are known to within `error`, in place. Their span is kept.
 
-    Each row has length 1, before and after, and its entries are known to within `error`.
+    With `even_out`, a tie goes to the rows that use the columns most evenly.
     """
     errors = np.full(len(rows), error)
-    ever_changed = np.zeros(len(rows), dtype=np.bool_)
-    while True:
-        row_of, terms = np.nonzero(rows != 0)
+    changed = np.ones(len(rows), dtype=np.bool_)
+    while changed.any():
+        row_of, terms = np.divmod(np.flatnonzero(rows != 0), rows.shape[1])
         starts = np.searchsorted(row_of, np.arange(len(rows) + 1))
-        changed = np.zeros_like(ever_changed)
-        _sweep(rows, errors, starts, np.ascontiguousarray(terms), changed)
-        if not changed.any():
-            return ever_changed
-        ever_changed |= changed
-        lengths = np.linalg.norm(rows[changed], axis=1)
-        rows[changed] /= lengths[:, None]
-        errors[changed] /= lengths
+        # A term's price: so high that fewer terms always win, plus the load on its column.
+        prices = rows.size + np.bincount(terms, minlength=rows.shape[1]) * even_out
+        changed[:] = False
+        _sweep(rows, errors, starts, terms, prices, int(even_out), changed)
 
 
 @kernel
-def _sweep(rows: Floats, errors: Floats, starts: Ints, terms: Ints, changed: Bools) -> None:
+def _sweep(
+    rows: Floats, errors: Floats, starts: Ints, terms: Ints, prices: Ints, load: int, changed: Bools
+) -> None:
+    """Subtract from each row every multiple of another that lowers the price of its terms."""
     height, width = rows.shape
     for target in range(height):
         row = rows[target]
@@ -39,24 +38,32 @@ def _sweep(rows: Floats, errors: Floats, starts: Ints, terms: Ints, changed: Boo
             added = 0
             for term in support:
                 added += row[term] == 0
-            if 2 * added >= support.size:
+            if 2 * added > support.size:
                 continue
-            most, factor, pivot = added, 0.0, 0.0
+            best, factor = 0, 0.0
             for lead in support:
                 if row[lead] == 0:
                     continue
                 ratio = row[lead] / other[lead]
                 slack = errors[target] + abs(ratio) * errors[source]
-                removed = 0
+                saved = 0
                 for term in support:
-                    removed += row[term] != 0 and abs(row[term] - ratio * other[term]) <= slack
-                # Among equals, the largest divisor spreads the least error.
-                if removed > most or (removed == most and 0 < pivot < abs(other[lead])):
-                    most, factor, pivot = removed, ratio, abs(other[lead])
-            if most > added:
+                    if row[term] == 0:
+                        saved -= prices[term]
+                    elif abs(row[term] - ratio * other[term]) <= slack:
+                        saved += prices[term] - load
+                # Among equals, the smallest multiple spreads the least error.
+                if saved > best or (saved == best and abs(ratio) < abs(factor)):
+                    best, factor = saved, ratio
+            if best > 0:
                 slack = errors[target] + abs(factor) * errors[source]
                 for term in support:
                     left = row[term] - factor * other[term]
-                    row[term] = 0.0 if row[term] != 0 and abs(left) <= slack else left
+                    if row[term] == 0:
+                        prices[term] += load
+                    elif abs(left) <= slack:
+                        prices[term] -= load
+                        left = 0.0
+                    row[term] = left
                 errors[target] = np.hypot(errors[target], factor * errors[source])
                 changed[target] = True

@@ -4,12 +4,27 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.linalg.lapack import dpotrf, dpotrs, dtrtri
+from scipy.linalg.lapack import dpotrf, dtrtri
 
 from assocmem.arrays import Floats, Ints
 from assocmem.learning.nullspace.moments import Moments
 from assocmem.learning.protocol import Candidates
-from assocmem.learning.weights import STANDARD_ERRORS, whole_weights
+from assocmem.learning.weights import ROUNDOFF, STANDARD_ERRORS, whole_weights
+
+# A fit costs the cube of the number of terms. Only a dense rule has more, and gains little.
+MOST_FITTED_TERMS = 400
+
+
+class Fit(NamedTuple):
+    """A rule in standard units, with weights of length 1."""
+
+    support: Ints
+    weights: Floats
+    errors: Floats
+    """The standard error of each weight."""
+    scatter: float
+    """The standard deviation of its gaps."""
+    records: int
 
 
 class Rule(NamedTuple):
@@ -20,12 +35,47 @@ class Rule(NamedTuple):
     offset: float
 
 
+def fitted(support: Ints, weights: Floats, covariance: Floats, count: int) -> Fit | None:
+    """Total least squares from a close guess; None if the support holds more than one rule."""
+    factor, singular = dpotrf(covariance + weights[:, None] * weights, lower=True)
+    if singular:
+        return None
+    root = dtrtri(factor, lower=True, overwrite_c=True)[0]
+    pull = covariance @ weights
+    weights = weights - (root @ (pull - (weights @ pull) * weights)) @ root
+    weights /= np.sqrt(weights @ weights)
+    variance = abs(weights @ covariance @ weights)
+    looseness = np.abs(np.vecdot(root.T, root.T) - weights**2)
+    errors = np.sqrt(variance * looseness / max(count - len(support), 1))
+    return Fit(support, weights, errors, np.sqrt(variance), count)
+
+
 def exact_rule(row: Floats, noise: float, moments: Moments) -> Rule:
-    support = row.nonzero()[0]
-    weights, spread = row[support] / moments.spread[support], moments.spread[support]
-    whole = whole_weights(weights, noise / spread)
-    weights = weights / np.abs(weights).max() if whole is None else whole
-    return Rule(support, weights, float(weights @ moments.mean[support]))
+    """The rule for a vector of the complement, refitted on its support."""
+    support = (row != 0).nonzero()[0]
+    weights, errors = row[support], np.full(len(support), noise)
+    fit = Fit(support, weights, errors, noise * np.sqrt(moments.count), moments.count)
+    if len(support) <= MOST_FITTED_TERMS:
+        better = fitted(support, weights, moments.among(support), moments.count)
+        fit = fit._replace(weights=better.weights) if better else fit
+    return stated(fit, moments.mean[support], moments.spread)
+
+
+def stated(fit: Fit, mean: Floats, spread: Floats) -> Rule:
+    """The rule in the records' units, with whole weights and a whole offset where those fit."""
+    spread = spread[fit.support]
+    raw = fit.weights / spread
+    whole = whole_weights(raw, fit.errors / spread)
+    weights = raw / np.abs(raw).max() if whole is None else whole
+    scale = np.sqrt((weights @ weights) / (raw @ raw))
+    offset = weights @ mean
+    doubt = scale * fit.scatter / np.sqrt(fit.records) + ROUNDOFF * (np.abs(weights) @ np.abs(mean))
+    if whole is None:
+        doubt += scale * np.linalg.norm(fit.errors * mean / spread)
+    plain = 0.0 if whole is None else round(offset)
+    return Rule(
+        fit.support, weights, plain if abs(offset - plain) <= STANDARD_ERRORS * doubt else offset
+    )
 
 
 def as_candidates(rules: list[Rule], width: int) -> Candidates:
@@ -38,4 +88,4 @@ def as_candidates(rules: list[Rule], width: int) -> Candidates:
         ),
         shape=(len(rules), width),
     )
-    return Candidates(matrix, np.array([rule.offset for rule in rules]))
+    return Candidates(matrix, np.array([rule.offset for rule in rules], dtype=np.float64))

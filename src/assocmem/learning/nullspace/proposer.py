@@ -4,25 +4,80 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from assocmem.arrays import Floats
-from assocmem.learning.nullspace.basis import sparsest_basis
-from assocmem.learning.nullspace.fitting import as_candidates, exact_rule
-from assocmem.learning.nullspace.span import complement_and_loners
+from assocmem.arrays import Bools, Floats
+from assocmem.learning.nullspace.balance import unit
+from assocmem.learning.nullspace.basis import independent, sparse_vectors, sparsest_basis
+from assocmem.learning.nullspace.cleaning import cleaned
+from assocmem.learning.nullspace.fitting import Rule, as_candidates, exact_rule
+from assocmem.learning.nullspace.span import Complement, complement_and_loners
+from assocmem.learning.nullspace.spectrum import approximate_complements
+from assocmem.learning.nullspace.trimming import trimmed_rules
 from assocmem.learning.protocol import Candidates
+
+# The approximate route gains little from more records than this for each column.
+_RECORDS_PER_COLUMN = 40
+# Two fits of one rule to noisy records differ by less than this share of their squared length.
+_SAME_RULE = 1e-3
 
 
 @dataclass(frozen=True)
 class NullSpace:
-    """Proposes the sparsest basis of the rules that the records obey."""
+    """Proposes the sparsest basis of the rules that the records obey, exactly or nearly."""
 
     def propose(self, records: Floats, rng: np.random.Generator) -> Candidates:
         """Independent candidate rules, sparsest first, with whole weights where those fit."""
-        complete = ~np.isnan(records).any(axis=1)
-        sound = records if complete.all() else records[complete]
-        rules = []
-        if len(sound) > 1:
-            exact, loners = complement_and_loners(sound, rng)
-            if not loners.all():
-                rows = sparsest_basis(exact.basis, rng, exact.noise)
-                rules = [exact_rule(row, exact.noise, exact.moments) for row in rows]
-        return as_candidates(rules, records.shape[1])
+        count, width = records.shape
+        rules: list[Rule] = []
+        settled = False
+        if exact := _exact_complement(records, rng):
+            rows = sparsest_basis(exact.basis, rng, exact.noise)
+            rules = [exact_rule(row, exact.noise, exact.moments) for row in rows]
+            settled = exact.sharp and _cover_all(rules, width)
+        if not settled and count > width:
+            rules = _with_approximate_rules(rules, records, rng)
+        return as_candidates(rules, width)
+
+
+def _exact_complement(records: Floats, rng: np.random.Generator) -> Complement | None:
+    """The complement of the complete records, loners aside; None if they are too few to tell."""
+    complete = ~np.isnan(records).any(axis=1)
+    # With fewer records than this, any rules would be too many to tell apart by sparsity.
+    if complete.sum() <= max(records.shape[1] // 2, 1):
+        return None
+    records = records if complete.all() else records[complete]
+    exact, loners = complement_and_loners(records, rng)
+    if loners.mean() > 0.5:
+        return None
+    # A loner is damaged, unless it is the only evidence of a column that rarely varies.
+    if loners.any() and (damaged := loners & ~_sole_witnesses(records, loners)).any():
+        return complement_and_loners(records[~damaged], rng)[0]
+    return exact
+
+
+def _sole_witnesses(records: Floats, loners: Bools) -> Bools:
+    """The records that vary a column which is constant outside the loners."""
+    differs = records != records[loners.argmin()]
+    return np.asarray(differs[:, ~differs[~loners].any(axis=0)].any(axis=1))
+
+
+def _with_approximate_rules(
+    rules: list[Rule], records: Floats, rng: np.random.Generator
+) -> list[Rule]:
+    """The sparsest independent rules among `rules` and those that most records nearly obey."""
+    count, width = records.shape
+    if count > (enough := _RECORDS_PER_COLUMN * width):
+        records = records[rng.choice(count, enough, replace=False)]
+    clean = cleaned(records)
+    for basis, noise in approximate_complements(clean.table, len(rules)):
+        more = trimmed_rules(sparse_vectors(basis, rng, noise), records, clean)
+        rules = sorted(rules + more, key=lambda rule: len(rule.support))
+        rows = unit(as_candidates(rules, width).matrix.toarray() * clean.spread)
+        rules = [rules[index] for index in independent(rows @ rows.T, _SAME_RULE)]
+        if _cover_all(rules, width):
+            break
+    return rules
+
+
+def _cover_all(rules: list[Rule], width: int) -> bool:
+    """Damage in a column keeps it out of every exact rule, so this shows that none is missed."""
+    return len(np.unique(as_candidates(rules, width).matrix.indices)) == width

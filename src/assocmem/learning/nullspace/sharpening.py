@@ -1,78 +1,101 @@
 """Move nearly sparse vectors of a row space onto the exactly sparse ones beside them."""
 
 import numpy as np
-from scipy.linalg.lapack import dposv
+from scipy.linalg.lapack import dposv, dpotrs
 
 from assocmem.arrays import Floats
-from assocmem.learning.nullspace.balance import Balanced
+from assocmem.learning.nullspace.balance import Balanced, unit
 from assocmem.learning.nullspace.rotation import Singles
 
-ROUGH = 8
-EXACT = 8
-C1 = 2.5
-C2 = 3.5
+# Enough for the threshold to fall to a tenth; settling picks up the smaller weights.
+_SHRINKING_STEPS = 6
+# Enough for the support to show, which is all that settling needs.
+_L1_STEPS = 60
+# Each round finds weights about ten times smaller than the last did.
+_SETTLING_ROUNDS = 10
+# An entry joins the support at this many standard deviations. One that joins in error costs
+# nothing: it comes out as zero.
+_JOINS_AT = 3.5
 
 
-def sharpen(rows: Singles, space: Balanced) -> Floats:
-    """The sparse vectors that `rows` lead to, with exact zeros; rows that lead nowhere drop out."""
-    return _settle(_shrink(rows, space.basis.astype(np.float32)).astype(np.float64), space)
-
-
-def _shrink(rows: Singles, basis: Singles) -> Singles:
+def shrink(rows: Singles, basis: Singles) -> Singles:
     """Drop the small entries and project back onto the space, with a falling threshold."""
     sizes = np.abs(rows)
     threshold = 0.3 * sizes.max(axis=1, keepdims=True)
-    for _ in range(ROUGH):
-        kept = rows * (sizes > threshold)
-        rows = (kept @ basis.T) @ basis
-        rows /= np.sqrt(np.vecdot(rows, rows))[:, None]
+    for _ in range(_SHRINKING_STEPS):
+        rows = unit((rows * (sizes > threshold)) @ basis.T) @ basis
         sizes = np.abs(rows)
-        threshold = np.maximum(0.7 * threshold, C1 * 1.48 * _median(sizes))
+        threshold = np.maximum(0.7 * threshold, _background(sizes))
     return rows * (sizes > threshold)
 
 
-def _median(sizes):
+def least_l1(rows: Singles, basis: Singles) -> Singles:
+    """For each row, roughly the vector of least l1 norm that has product 1 with it.
+
+    This is ER-SpUD's linear program, solved for all rows at once by ADMM. It is slower than
+    `shrink`, but cannot drift to a rule that is orthogonal to the row, and so already known.
+    """
+    anchors = unit(rows @ basis.T)
+    threshold = 0.5 * basis.shape[1] ** -0.5
+    misfit = np.zeros_like(rows)
+    for _ in range(_L1_STEPS):
+        pushed = rows + misfit
+        misfit = pushed.clip(-threshold, threshold)
+        coordinates = (pushed - 2 * misfit) @ basis.T
+        coordinates += (1 - np.vecdot(coordinates, anchors))[:, None] * anchors
+        rows = coordinates @ basis
+    sizes = np.abs(rows)
+    return rows * (sizes > np.maximum(_background(sizes), 0.1 * threshold))
+
+
+def _background(sizes: Singles) -> Singles:
+    """2.5 standard deviations of each row's would-be zeros, judged by the median."""
     middle = sizes.shape[1] // 2
-    return np.partition(sizes, middle, axis=1)[:, middle, None]
+    return 3.7 * np.partition(sizes, middle, axis=1)[:, middle, None]
 
 
-def _settle(rows: Floats, space: Balanced) -> Floats:
-    """Solve for the vector that vanishes off each row's support, and revise the support."""
+def settle(guesses: Singles, space: Balanced) -> Floats:
+    """The exactly sparse vectors that some guesses lead to. A guess may lead to none.
+
+    Each round solves for the vector that vanishes off a guess's support, and revises the support.
+    """
+    rows = guesses.astype(np.float64)
     height, width = space.basis.shape
     columns = np.ascontiguousarray(space.basis.T)
+    # Any width - height + 1 columns hold some vector, so a sparse one must have clearly fewer.
     most = (width - height) * 2 // 3
     settled = [rows[:0]]
-    stray = np.full(len(rows), 1e-3)
-    for _ in range(EXACT):
+    stray = np.full(len(rows), 1e-6)
+    for _ in range(_SETTLING_ROUNDS):
         terms = np.count_nonzero(rows, axis=1)
         hopeful = (terms > 0) & (terms <= most)
-        rows, stray = rows[hopeful], stray[hopeful]
+        rows, stray, terms = rows[hopeful], stray[hopeful], terms[hopeful]
         if not len(rows):
             break
-        inside = rows != 0
-        rows = np.array([_closest(*pair, columns) for pair in zip(rows, stray)]) @ space.basis
-        rows /= np.sqrt(np.vecdot(rows, rows))[:, None]
+        outside = rows == 0
+        coordinates = [_closest(*pair, columns) for pair in zip(rows, stray, strict=True)]
+        rows = unit(np.array(coordinates)) @ space.basis
         sizes = np.abs(rows)
-        outside = sizes * ~inside
-        stray = np.vecdot(outside, outside)
         floor = space.floor(rows)
-        done = ~(outside > floor).any(axis=1)
-        settled.append(rows[done] * (sizes[done] > floor[done]))
-        threshold = C2 * np.sqrt(stray / (width - inside.sum(axis=1)))[:, None]
-        rows, stray = (rows * (sizes > threshold))[~done], stray[~done]
+        done = ~((sizes > floor) & outside).any(axis=1)
+        settled.append((rows * (sizes > space.headroom * floor))[done])
+        rows, sizes, outside, terms = rows[~done], sizes[~done], outside[~done], terms[~done]
+        stray = np.vecdot(sizes * outside, sizes)
+        rows *= sizes > _JOINS_AT * np.sqrt(stray / (width - terms))[:, None]
     return np.vstack(settled)
 
 
 def _closest(row: Floats, stray: float, columns: Floats) -> Floats:
-    """The coordinates of a vector near `row` with the least weight off its support."""
-    support = row.nonzero()[0]
+    """The coordinates of a vector near `row` with the least weight off its support.
+
+    This is inverse iteration, damped by the weight that strayed off the support last time, so
+    that a short rule inside the support cannot take over before `row` has become exact.
+    """
+    support = (row != 0).nonzero()[0]
     block = columns[support]
     system = -(block @ block.T)
-    system.flat[:: len(support) + 1] += 1 + 1e-9 + 0.1 * stray
-    weights = row[support]
-    factor, weights, _ = dposv(system, weights)
-    weights = dpotrs(factor, weights)[0]
+    system.flat[:: len(support) + 1] += 1 + 1e-11 + 0.1 * stray
+    factor, weights, _ = dposv(system.T, row[support], overwrite_a=True)
+    for _ in range(2):
+        weights = dpotrs(factor, weights)[0]
     return np.asarray(weights @ block)
-
-
-from scipy.linalg.lapack import dpotrs

@@ -12,7 +12,9 @@ from assocmem.learning.nullspace.moments import Moments
 _EPSILON = float(np.finfo(np.float64).eps)
 # A column is dependent if the others leave less than this share of its variance. Rounding to
 # float32 leaves about 1e-15 for each term of a rule.
-_DEPENDENT = 1e-10
+DEPENDENT = 1e-10
+# Rules under the same rounding leave shares that differ by less than the ratio of these two.
+_INDEPENDENT = 1e-6
 # Random probes that stand in for a matrix inverse; eight get a norm right within a factor of 2.
 _PROBES = 8
 
@@ -25,6 +27,8 @@ class Complement(NamedTuple):
     noise: float
     """The standard error of an entry in a rule of length 1."""
     moments: Moments
+    sharp: bool
+    """No other column is nearly dependent, as some are when records are finely rounded."""
 
     @property
     def matrix(self) -> Floats:
@@ -49,7 +53,8 @@ def complement_and_loners(records: Floats, rng: np.random.Generator) -> tuple[Co
     """The complement, and the records that lie outside the span of all the others."""
     moments = Moments.of(records)
     count, width = records.shape
-    factor, pivots, rank, _ = dpstrf(moments.correlation, tol=_DEPENDENT, lower=True)
+    factor, pivots, rank, _ = dpstrf(moments.correlation, tol=DEPENDENT, lower=True)
+    sharp = bool((factor.diagonal()[:rank] ** 2 > _INDEPENDENT).all())
     position = np.argsort(pivots)
     # With the identity in place of the unfactored block, the factor solves without being copied.
     factor[rank:, rank:] = np.eye(width - rank)
@@ -69,7 +74,7 @@ def complement_and_loners(records: Floats, rng: np.random.Generator) -> tuple[Co
     probes -= probes.mean(axis=0)
     covariance = (probes.T @ records).T / (count * moments.spread[:, None])
     wobble = inverse_times(covariance)
-    loners = np.square(probes - moments.gaps(records, wobble.T)).mean(axis=1) < 1e-6
+    loners = np.square(probes - moments.gaps(records, wobble.T)).mean(axis=1) < 1e-8
 
     # A rule's weights are disturbed by its gaps, and by the roundoff in the correlations.
     mixed = basis / np.linalg.norm(basis, axis=1, keepdims=True)
@@ -77,4 +82,4 @@ def complement_and_loners(records: Floats, rng: np.random.Generator) -> tuple[Co
     from_gaps = moments.gaps(records, mixed).std() * wobble
     from_roundoff = 4 * _EPSILON * inverse_times(rng.standard_normal((width, _PROBES)))
     noise = np.sqrt((from_gaps**2 + from_roundoff**2).mean(axis=1).max())
-    return Complement(basis, max(float(noise), _EPSILON), moments), loners
+    return Complement(basis, max(float(noise), _EPSILON), moments, sharp), loners
