@@ -142,6 +142,7 @@ class _Program:
         self._highs = highspy.Highs()  # type: ignore[no-untyped-call]
         self._highs.setOptionValue("output_flag", False)
         self._highs.setOptionValue("presolve", "off")
+        self._highs.setOptionValue("simplex_scale_strategy", 0)  # The rows have length 1 already.
         self._highs.addRows(m, np.zeros(m), np.zeros(m), 0, [], [], [])
         self._highs.addCols(
             n, np.zeros(n), -np.ones(n), np.ones(n),
