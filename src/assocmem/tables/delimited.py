@@ -16,7 +16,7 @@ import polars as pl
 from assocmem.arrays import Ints
 from assocmem.compiled import thread_count
 from assocmem.tables import scanner
-from assocmem.tables.dialect import MAX_LINE_BYTES, read_dialect, too_long
+from assocmem.tables.dialect import MAX_LINE_BYTES, decoded, read_dialect, too_long
 from assocmem.tables.grid import Grid, survey
 from assocmem.tables.number_format import ColumnFormats
 from assocmem.tables.table import Batch, Cells, ReadOptions, Rewrite, Table
@@ -27,6 +27,9 @@ Outcome = TypeVar("Outcome")
 BLOCK_BYTES = 1 << 22
 """Large enough to hide the fixed cost of a batch, small enough to be reused by the allocator."""
 
+_NO_MARK = -1
+"""As a decimal mark, it has the scanner read whole numbers only."""
+
 _READERS = 4
 """Threads that scan ahead. Each holds a block, and more would only wait for the repairs."""
 
@@ -36,6 +39,7 @@ class _Block(NamedTuple):
 
     data: bytes
     first_line: int
+    line_ends: int
     share_done: float
 
 
@@ -71,7 +75,7 @@ class DelimitedTable(Table):
         self._separator = ord(dialect.separator)
         self._columns = survey(
             dialect.names,
-            (self._scan(block, decimal=-1)[0] for block in self._blocks()),
+            (self._scan(block, _NO_MARK)[0] for block in self._blocks()),
             options,
             "line",
             usual_decimal="." if dialect.separator == "," else None,
@@ -97,12 +101,12 @@ class DelimitedTable(Table):
             file.seek(len(self._dialect.preamble))
             while more := file.read(BLOCK_BYTES):
                 last = not file.peek(1)
-                data = rest + (decoder.decode(more, last).encode() if self._wide else more)
+                data = rest + (decoded(decoder, more, last).encode() if self._wide else more)
                 end = len(data) if last else self._last_record_end(data)
                 data, rest = data[:end], data[end:]
                 if data:
-                    yield _Block(data, line, file.tell() / size)
-                line += _count_lines(data)
+                    yield (block := _Block(data, line, _count_lines(data), file.tell() / size))
+                    line += block.line_ends
                 if len(rest) > MAX_LINE_BYTES:
                     raise too_long(line)
 
@@ -117,7 +121,7 @@ class DelimitedTable(Table):
         ended = block.data.endswith((b"\n", b"\r"))
         data = np.frombuffer(block.data if ended else block.data + b"\n", np.uint8)
         width = len(self._dialect.names)
-        room = min(_count_lines(block.data), len(data) // width) + 2
+        room = min(block.line_ends, len(data) // width) + 2
         values, starts = np.empty((width, room)), np.empty((room, width + 1), np.int32)
         lines = np.empty(room, np.int64)
         count, line, fault, found = scanner.scan(
@@ -129,7 +133,7 @@ class DelimitedTable(Table):
                 f"Line {line} opens a quote that is never closed; is the file cut off?"
             )
         if fault == scanner.RAGGED:
-            cut = not ended and line == block.first_line + _count_lines(block.data)
+            cut = not ended and line == block.first_line + block.line_ends
             raise ValueError(
                 f"Line {line} has {found} field{'s' * (found != 1)}, but the header has {width}"
                 + (
@@ -143,7 +147,8 @@ class DelimitedTable(Table):
         return Grid(values[:, :count], lines[:count] + block.first_line, fields.texts), fields
 
     def _batch(self, block: _Block) -> Batch:
-        grid, fields = self._scan(block, ord(self._columns.decimal))
+        mark = ord(self._columns.decimal)
+        grid, fields = self._scan(block, _NO_MARK if mark == self._separator else mark)
         return Batch(self._columns.frame(grid), block.share_done, grid.lines, None, (grid, fields))
 
     def _rewrite(

@@ -47,11 +47,19 @@ def too_long(line: int) -> ValueError:
     )
 
 
+def decoded(decoder: codecs.IncrementalDecoder, data: bytes, last: bool) -> str:
+    """The text of the next part of a file."""
+    try:
+        return decoder.decode(data, last)
+    except UnicodeDecodeError as error:
+        raise ValueError(f"The {error.encoding} text is damaged or cut off.") from None
+
+
 def read_dialect(path: Path, options: ReadOptions) -> Dialect:
     """Work out the layout from the start of the file."""
     head, whole = _head(path)
     encoding = _encoding(head, options.encoding)
-    text = codecs.getincrementaldecoder(encoding)("surrogateescape").decode(head, final=whole)
+    text = decoded(codecs.getincrementaldecoder(encoding)("surrogateescape"), head, whole)
     lines = list(islice(io.StringIO(text, newline=""), HEAD_ROWS + (options.header_row or 0)))
     if not whole and sum(map(len, lines)) == len(text):
         lines.pop()

@@ -38,7 +38,7 @@ class Columns:
 
     def frame(self, grid: Grid) -> pl.DataFrame:
         """The records, with Float64 and String columns. It reads the grid's values in place."""
-        unread = (grid.values == TEXT).any(axis=1)
+        plain = np.isfinite(grid.values).all(axis=1)
         blanks = read_numbers(pl.Series(self.options.blanks, dtype=pl.String), self.decimal)
         series = []
         for name, place in self.places.items():
@@ -46,16 +46,20 @@ class Columns:
                 series.append(grid.texts(place, np.arange(len(grid.lines))).alias(name))
                 continue
             values = grid.values[place]
-            if unread[place]:
+            if not plain[place]:
                 self._read_rest(grid, name)
             for code in blanks[np.isfinite(blanks)]:
                 values[values == code] = np.nan
-            series.append(pl.Series(name, values, nan_to_null=True))
+            series.append(
+                pl.Series(name, values, nan_to_null=bool(len(blanks) or not plain[place]))
+            )
         return pl.DataFrame(series)
 
     def _read_rest(self, grid: Grid, name: str) -> None:
         place, options = self.places[name], self.options
         rows = np.flatnonzero(grid.values[place] == TEXT)
+        if not len(rows):
+            return
         texts = grid.texts(place, rows)
         values = read_numbers(texts, self.decimal, options.blanks)
         stray = np.flatnonzero(values == TEXT)
@@ -140,8 +144,8 @@ def survey(
                 "Pass --decimal . or --decimal , to name the decimal mark."
             )
     places = {name: place for place, name in enumerate(names) if name}
-    text = tuple(name for name, place in places.items() if place not in numeric)
-    return Columns(places, text, decimal or ".", options, unit)
+    texts = tuple(name for name, place in places.items() if place not in numeric)
+    return Columns(places, texts, decimal or ".", options, unit)
 
 
 def spread(rows: Ints, count: int = _SAMPLE) -> Ints:
@@ -161,6 +165,7 @@ def _gather(seen: dict[int, _Evidence], grid: Grid, options: ReadOptions) -> Non
     if not unread:
         return
     texts = pl.concat([grid.texts(place, spread(rows)) for place, rows in unread.items()])
+    texts = texts.fill_null("")
     points, commas = (read_numbers(texts, mark, options.blanks) for mark in (".", ","))
     cells, start = np.array(texts.to_list(), object), 0
     for place, rows in unread.items():
@@ -173,7 +178,8 @@ def _gather(seen: dict[int, _Evidence], grid: Grid, options: ReadOptions) -> Non
         evidence.only_point += weight * np.count_nonzero(point & ~comma)
         evidence.only_comma += weight * np.count_nonzero(comma & ~point)
         evidence.spellings.update(cells[part][word][:10])
-        evidence.codes |= _are_codes(cells[part].tolist()) and 2 * len(rows) > evidence.numbers
+        if 2 * len(rows) > evidence.numbers:
+            evidence.codes |= _are_codes(cells[part].tolist())
         for cell in np.flatnonzero(point & comma & (points[part] != commas[part]))[:1]:
             evidence.either = evidence.either or (grid.lines[sample[cell]], cells[part][cell])
 

@@ -30,6 +30,10 @@ class NpyTable(Table):
             )
         self._height, self._width = np.atleast_2d(array).shape
 
+    @property
+    def width(self) -> int:
+        return int(self._width)
+
     def batches(self) -> Iterator[Batch]:
         step = max(1, BATCH_CELLS // self._width)
         for start in range(0, self._height, step):

@@ -100,7 +100,7 @@ class ParquetFolder(Source):
     """The Parquet files under a folder, in the order of their paths, as one table."""
 
     def __init__(self, path: Path, options: ReadOptions) -> None:
-        self.path = path
+        self.path = path = path.absolute()  # A cluster's workers have another working folder.
         files = [
             file
             for file in sorted(path.rglob("*"))

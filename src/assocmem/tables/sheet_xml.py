@@ -69,7 +69,7 @@ def fixed_areas(xml: bytes) -> Iterator[Area]:
 
 def with_cells(xml: bytes, changes: Mapping[int, Mapping[int, float | str]]) -> bytes:
     """The sheet with new values, given by row and column. Each cell keeps its style."""
-    pieces, copied = [], 0
+    pieces, copied = list[bytes](), 0
     styles: dict[int, bytes] = {}
     for number, row, end in _rows(xml):
         if number not in changes:

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
+import numpy as np
+
 from assocmem.arrays import Floats, Ints
 
 DecimalMark = Literal[".", ","]
@@ -52,6 +54,9 @@ class Cells(NamedTuple):
     value: Floats
 
 
+NO_CELLS = Cells(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))
+
+
 @dataclass(frozen=True)
 class Batch:
     """Consecutive records of a table."""
@@ -79,6 +84,11 @@ class Source(ABC):
     text_columns: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     """Choices made in reading it that its owner should hear of."""
+
+    @property
+    def width(self) -> int:
+        """The columns of a record."""
+        return len(self.names or ())
 
     @property
     @abstractmethod

@@ -13,7 +13,13 @@ from zlib import error as ZlibError
 
 import numpy as np
 import polars as pl
-from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineWorkbook,
+    CellError,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from assocmem.arrays import Ints
 from assocmem.tables import sheet_xml
@@ -74,7 +80,8 @@ class WorkbookTable(Table):
                         f"Sheet {shown(sheet)} spans over {MAX_CELLS:,} cells, the limit. "
                         "Clear any cells far outside the table, or save it as CSV."
                     )
-                rows = book.get_sheet_by_name(sheet).to_python(skip_empty_area=False)
+                cells = book.get_sheet_by_name(sheet, load_merged_cells=False)
+                rows = cells.to_python(skip_empty_area=False, preserve_errors=True)
                 if len(sheets) == 1:
                     return rows
                 if _holds_table(_head(rows, options.header_row), options):
@@ -156,4 +163,6 @@ def _value(cell: Any) -> float:
 
 
 def _text(cell: Any) -> str:
+    if isinstance(cell, CellError):
+        return cell.value
     return repr(cell).removesuffix(".0") if type(cell) is float else str(cell).strip()
