@@ -1,13 +1,26 @@
 """The stages of learning, in order."""
 
+import warnings
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
-from assocmem.containers import as_parts
+from assocmem.containers import Parts, as_parts
+from assocmem.learning.confirming import Tally, confirm
+from assocmem.learning.given import given_rules
+from assocmem.learning.natural import as_written
+from assocmem.learning.preparing import Table, prepare
+from assocmem.learning.proposing import Progress, by_both_proposers, by_learner
 from assocmem.learning.protocol import Learner
+from assocmem.learning.rule import Rule, matrix_of
+from assocmem.learning.sampling import draw_sample, sample_size
 from assocmem.memory import Memory
+from assocmem.recall.plausibility import fit_profile
+
+# Records beyond the free columns: a few to test any rule at all, and ten to test it well.
+_LEAST_SPARE, _AMPLE_SPARE = 3, 10
+_PROFILE_ROWS = 2000
 
 
 class TooFewRecords(UserWarning):
@@ -20,33 +33,123 @@ def learn(
     method: str | Learner = "auto",
     known: Memory | Sequence[str] | None = None,
     seed: int = 0,
-    progress: Callable[[str, float], None] | None = None,
+    progress: Progress | None = None,
 ) -> Memory:
-    """Find the linear rules that the records obey."""
-    parts = list(as_parts(records).map(lambda part: part))
-    numeric = parts[0].numeric_columns()
-    if not numeric:
-        raise ValueError("The table has no numeric column; rules are learned from numbers.")
-    block = np.vstack([part.block(numeric) for part in parts])
-    block = block[~np.isnan(block).any(axis=1)]
-    if not len(block):
-        raise ValueError("The table is empty; there is nothing to learn from.")
-    free: list[int] = []
-    rules = []
-    centred = block - block[0]
-    for column in np.flatnonzero(centred.any(axis=0)):
-        weights = np.rint(np.linalg.lstsq(centred[:, free], centred[:, column])[0])
-        gaps = centred[:, column] - centred[:, free] @ weights
-        if np.mean(np.abs(gaps) < 1e-6) < 0.9:
-            free.append(column)
-            continue
-        rules.append(np.zeros(len(numeric)))
-        rules[-1][free], rules[-1][column] = -weights, 1
-    matrix = np.reshape(rules, (-1, len(numeric)))
-    names = parts[0].names and [parts[0].names[column] for column in numeric]
-    return Memory(matrix, np.round(matrix @ block[0], 6), names)
+    """Find the linear rules that the records obey, in spite of typos, blanks and rounding.
+
+    `records` is an array or a frame with a record per row, or a table in parts. `known` rules,
+    a memory or a list of equations, are kept as given, and only the rest are learned.
+    `progress` is called with the name of each stage and the share of the work done.
+
+    >>> rows = [[12, 30, 42], [7, 51, 58], [25, 4, 29], [40, 33, 73], [3, 18, 21]]
+    >>> learn(rows).matrix.toarray()
+    array([[-1., -1.,  1.]])
+    """
+    learner, given = _learner(method), _memory(known)
+    report = progress or (lambda stage, share: None)
+
+    def find(table: Table) -> list[Rule]:
+        rng = np.random.default_rng(seed)
+        rules = [] if given is None else given_rules(table, given)
+        if learner is None:
+            rules = by_both_proposers(table, rules, rng, report)
+        else:
+            report("proposing", 0.1)
+            rules += by_learner(table, learner, rng)
+        report("confirming", 0.9)
+        return sorted(map(as_written, rules), key=_reading_order)
+
+    report("sampling", 0.0)
+    table, rules, tally = _run(as_parts(records), find, seed)
+    _warn_if_too_few(table, rules)
+    memory = _memory_of(table, rules, tally)
+    report("done", 1.0)
+    return memory
 
 
 def fit_given(records: Any, memory: Memory, stated: Sequence[bool]) -> Memory:
-    """The given rules, with tolerances fitted to the table where none is stated."""
-    return memory
+    """The given rules and no others, with the table's column notes and profile.
+
+    Where `stated[i]` is false, rule i gets the tolerance that the table's rounding needs.
+    """
+    return _memory_of(*_run(as_parts(records), lambda table: given_rules(table, memory, stated), 0))
+
+
+def _run(
+    parts: Parts, find: Callable[[Table], list[Rule]], seed: int
+) -> tuple[Table, list[Rule], Tally]:
+    """Sample, find rules, confirm them; and once more if the sample missed something rare."""
+    sample = draw_sample(parts, seed)
+    table = prepare(sample)
+    rules = find(table)
+    tally = confirm(parts, table, rules, seed, seek=table.height == sample_size(len(table.values)))
+    for key in sorted(tally.witnesses):
+        sample = sample.joined(tally.witnesses[key])
+    if len(sample.hashes) > table.height:
+        table, first_rules = prepare(sample), rules
+        rules = find(table)
+        if list(map(_statement, rules)) != list(map(_statement, first_rules)):
+            tally = confirm(parts, table, rules, seed, seek=False)
+    return table, rules, tally
+
+
+def _memory_of(table: Table, rules: list[Rule], tally: Tally) -> Memory:
+    # Duplicates count here but not in the sample, and can outvote a rule.
+    noted = [
+        (rule, note)
+        for rule, note in zip(rules, tally.rule_notes(rules), strict=True)
+        if rule.given or note.held > 0.5
+    ]
+    rules = [rule for rule, _ in noted]
+    matrix = matrix_of(rules, len(table.values))
+    return Memory(
+        matrix,
+        [rule.tolerance.offset for rule in rules],
+        table.sample.layout.numeric_names,
+        [rule.tolerance.absolute for rule in rules],
+        rule_notes=[note for _, note in noted],
+        column_notes=tally.column_notes(),
+        profile=fit_profile(table.values[:, :_PROFILE_ROWS].T, matrix),
+    )
+
+
+def _learner(method: str | Learner) -> Learner | None:
+    if isinstance(method, Learner):
+        return method
+    if not isinstance(method, str):
+        raise ValueError(f"method must be a name or an object with `propose`; got {method!r}.")
+    if method == "auto":
+        return None
+    from assocmem.learning.methods import learner_named
+
+    return learner_named(method)
+
+
+def _memory(known: Memory | Sequence[str] | None) -> Memory | None:
+    if known is None or isinstance(known, Memory):
+        return known
+    return Memory.from_equations(known) if len(known) else None
+
+
+def _reading_order(rule: Rule) -> tuple[int, ...]:
+    """Given rules in their own order, then the others by where their subject is."""
+    if rule.given:
+        return (-1,)
+    columns, weights = rule.terms
+    return (*columns[weights > 0][:1].tolist(), len(columns), *columns[:8].tolist())
+
+
+def _statement(rule: Rule) -> tuple[Any, ...]:
+    columns, weights = rule.terms
+    return columns.tobytes(), weights.tobytes(), rule.tolerance, rule.exemption
+
+
+def _warn_if_too_few(table: Table, rules: list[Rule]) -> None:
+    free = len(table.varying) - len(rules)
+    if table.height < free + _LEAST_SPARE or (not rules and table.height < 5):
+        message = (
+            f"With only {table.height:,} distinct records for {len(table.values):,} numeric "
+            f"columns, some rules may have been missed; about "
+            f"{(free or len(table.values)) + _AMPLE_SPARE:,} records would do."
+        )
+        warnings.warn(TooFewRecords(message), stacklevel=3)

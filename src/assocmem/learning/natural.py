@@ -1,0 +1,133 @@
+"""Stage 5: rewrite what was found as the rules that a person would write."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from assocmem.arrays import Ints
+from assocmem.learning.evidence import judge
+from assocmem.learning.mixing import Mixer
+from assocmem.learning.preparing import Table
+from assocmem.learning.rule import Rule, Terms
+from assocmem.learning.span import Span
+
+# A whole weight up to 12 reads well (`months = 12 years`); a larger one may be a rate.
+_READABLE_WEIGHT = 12
+
+
+def independent(table: Table, rules: list[Rule]) -> list[Rule]:
+    """The given rules, and the plainest of the others that say something more."""
+    span = Span(table)
+    return [rule for rule in sorted(rules, key=_plainness) if span.add(rule) or rule.given]
+
+
+def natural_rules(table: Table, found: list[Rule]) -> list[Rule]:
+    """The shortest rules that say the same, and any margins that follow from them."""
+    pool, tried = list(found), {rule.terms.columns.tobytes() for rule in found}
+    while True:
+        basis = independent(table, pool)
+        if len(basis) < 2:
+            return basis
+        if not _shorten(table, basis, pool, tried):
+            return basis + _margins(table, basis, pool)
+
+
+def is_sum(terms: Terms) -> bool:
+    """Whether it reads `total = a + b + ...` or `a + b + ... = constant`."""
+    return terms.minority <= 1 and bool((np.abs(terms.weights) == 1).all())
+
+
+def as_written(rule: Rule) -> Rule:
+    """Give the subject a positive weight, and write `400 tax = 33 net` as `tax = 0.0825 net`."""
+    if rule.given:
+        return rule
+    weights = rule.terms.weights
+    positive = np.count_nonzero(weights > 0)
+    if 2 * positive == len(weights):  # A derived column tends to come last.
+        unit = np.flatnonzero(np.abs(weights) == 1)
+        subject = unit[-1] if unit.size else len(weights) - 1
+    else:
+        subject = (weights > 0 if 2 * positive < len(weights) else weights < 0).argmax()
+    divisor = np.sign(weights[subject])
+    largest = np.abs(weights).min() > 1 and np.abs(weights).max() > _READABLE_WEIGHT
+    decimal = np.flatnonzero(1e6 % weights == 0)
+    if largest and rule.terms.whole and decimal.size:
+        divisor = weights[subject if subject in decimal else decimal[-1]]
+    offset, absolute, *rest = rule.tolerance
+    tolerance = rule.tolerance._replace(
+        offset=float(offset / divisor + 0.0), absolute=float(f"{absolute / abs(divisor):.12g}")
+    )
+    return replace(rule, terms=Terms(rule.terms.columns, weights / divisor), tolerance=tolerance)
+
+
+def _plainness(rule: Rule) -> tuple[float, ...]:
+    """A mix of an exact rule with a rounded or partial one must never displace it."""
+    terms = rule.terms
+    return (
+        rule.given is None,
+        rule.exemption is not None,
+        rule.tolerance.rounded,
+        len(terms.columns),
+        not terms.whole,
+        -round(rule.held, 2),
+        np.abs(terms.weights).sum(),
+        terms.minority,
+        -rule.held,
+    )
+
+
+def _shorten(table: Table, basis: list[Rule], pool: list[Rule], tried: set[bytes]) -> bool:
+    """Add to the pool shorter mixes of the basis, or take a false rule out; say if it changed."""
+    mixer, changed = Mixer(table, basis), False
+    for place, rule in enumerate(basis):
+        mix = None if rule.given else mixer.shortest_with_rule(place)
+        if mix is None or len(mix.terms.columns) >= len(rule.terms.columns):
+            continue
+        if (key := mix.terms.columns.tobytes()) in tried:
+            continue
+        if shorter := judge(table, mix.terms):
+            tried.add(key)
+            pool.append(shorter)
+            changed = True
+            continue
+        # Rules that imply something untrue, such as "rare column = 0", include a near miss.
+        worst = min((basis[part] for part in mix.rules), key=lambda part: part.held)
+        if worst.held < 1 and _is_refuted(table, mix.terms, [basis[part] for part in mix.rules]):
+            pool.remove(worst)
+            return True
+    return changed
+
+
+def _is_refuted(table: Table, terms: Terms, parts: list[Rule]) -> bool:
+    """Whether a mix fails on most rows that test its rarest column, and not for want of rows."""
+    broken = np.any([part.broken for part in parts], axis=0)
+    checkable = ~np.isnan(table.values[terms.columns]).any(axis=0)
+    tests = table.unusual[terms.columns] & checkable
+    failures = np.count_nonzero(tests & broken, axis=1)
+    return bool((10 * failures > np.count_nonzero(tests, axis=1)).any())
+
+
+def _margins(table: Table, basis: list[Rule], pool: list[Rule]) -> list[Rule]:
+    """Redundant sums that, like a cross-table's margins, meet each other rule in one column."""
+    mixer, kept = Mixer(table, basis), list(basis)
+    membership = np.array([rule.terms.dense(len(table.values)) != 0 for rule in basis])
+
+    def crosses(terms: Terms) -> bool:
+        shared = membership[:, terms.columns].sum(axis=1)
+        return is_sum(terms) and len(terms.columns) > 2 and shared.max() <= 1
+
+    def keep(rule: Rule | None) -> None:
+        nonlocal membership
+        if rule:
+            kept.append(rule)
+            membership = np.vstack([membership, rule.terms.dense(len(table.values)) != 0])
+
+    for rule in sorted(pool, key=_plainness):
+        if crosses(rule.terms):
+            keep(rule)
+    for column in np.flatnonzero(membership.any(axis=0)).tolist():
+        neighbours: Ints = np.flatnonzero(membership[membership[:, column]].any(axis=0))
+        mix = mixer.shortest_with_column(column, without=neighbours)
+        if mix and crosses(mix.terms):
+            keep(judge(table, mix.terms))
+    return kept[len(basis) :]

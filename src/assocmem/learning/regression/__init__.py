@@ -1,0 +1,5 @@
+"""Propose rules by robust stepwise regression of each column on the others."""
+
+from assocmem.learning.regression.rounds import regress
+
+__all__ = ["regress"]

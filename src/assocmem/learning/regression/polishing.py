@@ -1,0 +1,128 @@
+"""From a rough fit to a rule: refit on all rows, make weights whole, add the rare terms."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from assocmem.arrays import Floats, Ints
+from assocmem.learning.evidence import judge
+from assocmem.learning.preparing import Table
+from assocmem.learning.rule import Rule, Terms
+from assocmem.learning.tolerances import (
+    SINGLE_NOISE,
+    fit_tolerance,
+    middle,
+    rounding_bound,
+    sums_of,
+)
+from assocmem.learning.weights import STANDARD_ERRORS, whole_weights
+
+# Rounding noise has next to nothing beyond six times its median.
+_OUTLYING = 6
+# Weights this near to whole numbers are tried as such; the test of evidence has the last word.
+_NEARLY_WHOLE = 0.1
+# A rare term's weight is read off this many broken rows.
+_TRIALS = 12
+
+
+def polish(table: Table, rough: Terms, target: int) -> Rule | None:
+    """The simplest rule near `rough` that passes the test, unless another holds clearly more."""
+    best = None
+    for terms in _versions(table, rough, target):
+        rule = judge(table, completed(table, terms))
+        if rule and (best is None or rule.held > best.held + 0.01 + 1 / table.height):
+            best = rule
+        if best and best.held > 0.99:
+            break
+    return best
+
+
+def completed(table: Table, terms: Terms) -> Terms:
+    """Add the rarely non-zero terms that mend more rows than they break."""
+    for _ in range(len(table.varying)):
+        sums = sums_of(table, terms)
+        if len(terms.columns) < 2 or not len(sums.rows):
+            break
+        fit = fit_tolerance(table, terms, sums)
+        if fit.holds.all() or fit.holds.mean() < 0.25:
+            break
+        missed = sums.rows[~fit.holds]
+        gaps = sums.sums[~fit.holds] - fit.tolerance.offset
+        slack = fit.tolerance.absolute + (fit.tolerance.relative + 1e-12) * sums.sizes[~fit.holds]
+        at_stake = np.count_nonzero(table.unusual & _mask(table, sums.rows[fit.holds]), axis=1)
+        reach = np.count_nonzero(table.unusual[:, missed], axis=1)
+        weights, best_gain = terms.dense(len(table.values)), 0
+        for column in np.flatnonzero(reach > at_stake):
+            shifts = table.values[column, missed] - table.mode[column]
+            weight, mended = _mending_weight(gaps, shifts, slack)
+            if mended - at_stake[column] > best_gain:
+                best, best_gain = (column, weight), mended - at_stake[column]
+        if not best_gain:
+            break
+        weights[best[0]] += best[1]
+        terms = Terms.of(weights)
+    return terms
+
+
+def _mask(table: Table, rows: Ints) -> np.ndarray:
+    mask = np.zeros(table.height, bool)
+    mask[rows] = True
+    return mask
+
+
+def _mending_weight(gaps: Floats, shifts: Floats, slack: Floats) -> tuple[float, int]:
+    """The simplest weight for a new term that closes the most gaps, and how many it closes."""
+    moved = np.abs(shifts) > 0
+    gaps, shifts, slack = gaps[moved], shifts[moved], slack[moved]
+    ratios = -gaps[:_TRIALS] / shifts[:_TRIALS]
+    trials = np.concatenate([[1.0, -1.0], *(ratios.round(decimals) for decimals in (0, 2, 4))])
+    mended = np.count_nonzero(np.abs(gaps + trials[:, None] * shifts) <= slack, axis=1)
+    # Any weight but ±1 was read off one of the rows, and typos can repeat.
+    mended[2:] *= mended[2:] >= np.where(trials[2:] == np.rint(trials[2:]), 2, 3)
+    return float(trials[mended.argmax()]), int(mended.max())
+
+
+def _versions(table: Table, rough: Terms, target: int) -> Iterator[Terms]:
+    """Readings of a rough fit in which the target has weight 1, the simplest first."""
+    sums = sums_of(table, rough)
+    telling = table.unusual[target, sums.rows]
+    if not telling.any():
+        return
+    gaps = np.abs(sums.sums - middle(sums.sums))
+    noise = max(middle(gaps), middle(gaps[telling]))
+    relative = max(SINGLE_NOISE, table.relative_step[rough.columns].max())
+    if noise > rounding_bound(table, rough) + relative * middle(sums.sizes[telling]):
+        return
+
+    tried = None
+    if np.abs(rough.weights - np.rint(rough.weights)).max() < _NEARLY_WHOLE:
+        tried = np.rint(rough.weights)
+        yield Terms(rough.columns[tried != 0], tried[tried != 0])
+    inliers = sums.rows[gaps <= _OUTLYING * noise + 1e-8 * sums.sizes]
+    if refitted := _refit(table, rough.columns[rough.columns != target], target, inliers):
+        terms, errors = refitted
+        whole = whole_weights(terms.weights, errors)
+        if whole is not None and not np.array_equal(whole, tried):
+            yield Terms(terms.columns, whole)
+        if whole is None or np.abs(whole).max() > 1:
+            yield terms
+
+
+def _refit(table: Table, others: Ints, target: int, rows: Ints) -> tuple[Terms, Floats] | None:
+    """Least squares without the terms that it cannot tell from zero; and standard errors."""
+    others = others[np.count_nonzero(table.unusual[np.ix_(others, rows)], axis=1) > 1]
+    while 0 < len(others) < len(rows) - 1:
+        columns = np.append(others, target)
+        standard = table.values[np.ix_(columns, rows)].T / table.spread[columns]
+        triangle = np.linalg.qr(standard - standard.mean(axis=0), mode="r")
+        inverse = np.linalg.pinv(triangle[:-1, :-1])
+        slopes = inverse @ triangle[:-1, -1]
+        noise = max(abs(triangle[-1, -1]) / np.sqrt(len(rows) - len(columns)), 1e-11)
+        errors = noise * np.linalg.norm(inverse, axis=1)
+        needs = np.abs(slopes) / (errors + 1e-300)
+        if needs.min() >= STANDARD_ERRORS:
+            units, order = table.spread[target] / table.spread[columns], columns.argsort()
+            weights, errors = np.append(-slopes, 1) * units, np.append(errors, 0) * units
+            return Terms(columns[order], weights[order]), errors[order]
+        others = np.delete(others, needs.argmin())
+    return None
