@@ -14,6 +14,11 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
+_REORDERED = {"reassoc", "contract", "nsz"}
+_STEP = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+_CHUNK_CELLS = 2**20
+_WORTH_A_THREAD = 2**15
+
 
 def kernel(function: Function) -> Function:
     """Compile a loop on first use, release the GIL while it runs, and cache it on disk."""
@@ -22,12 +27,17 @@ def kernel(function: Function) -> Function:
 
 def summing_kernel(function: Function) -> Function:
     """A kernel whose sums may be reordered, so that they run on vector units."""
-    return _compile(function, fastmath={"reassoc", "contract", "nsz"})
+    return _compile(function, fastmath=_REORDERED)
 
 
 def step(function: Function) -> Function:
     """A part of a kernel that allocates nothing, which spares it all reference counting."""
-    return _compile(function, _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+    return _compile(function, **_STEP)
+
+
+def summing_step(function: Function) -> Function:
+    """A step whose sums may be reordered."""
+    return _compile(function, fastmath=_REORDERED, **_STEP)
 
 
 def thread_count() -> int:
@@ -42,6 +52,14 @@ def on_every_core(task: Callable[[Item], Outcome], items: Sequence[Item]) -> lis
         return [task(item) for item in items]
     with ThreadPoolExecutor(workers) as pool:
         return list(pool.map(task, items))
+
+
+def chunks_of(rows: int, width: int) -> list[slice]:
+    """Cut rows into chunks that stay in cache, and are enough to keep every core busy."""
+    size = min(_CHUNK_CELLS, max(rows * width // (2 * thread_count()), _WORTH_A_THREAD))
+    size = max(size // max(width, 1), 1)
+    size -= size % 32 if size > 32 else 0  # Whole tiles of records, for the vector units.
+    return [slice(start, min(start + size, rows)) for start in range(0, rows, size)]
 
 
 def _compile(function: Function, **options: Any) -> Function:

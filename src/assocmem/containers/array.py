@@ -1,13 +1,12 @@
 """NumPy arrays as records."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from assocmem.arrays import Floats, Ints
-from assocmem.containers.records import CellTypes, Label, Records, cell_types_of
+from assocmem.containers.records import CellTypes, Columns, Records
 
 
 class ArrayRecords(Records):
@@ -30,22 +29,22 @@ class ArrayRecords(Records):
         self.height, self.width = self._rows.shape
         self.names = None
 
-    def numeric_columns(self) -> list[int]:
-        return list(range(self.width))
+    def numeric_columns(self, among: Columns | None = None) -> list[int]:
+        return list(range(self.width) if among is None else among)
 
-    def block(self, columns: Sequence[int]) -> Floats:
+    def block(self, columns: Columns) -> Floats:
         whole = len(columns) == self.width and np.array_equal(columns, np.arange(self.width))
         return np.asarray(self._rows if whole else self._rows[:, columns], np.float64)
 
-    def cell_types(self, columns: Sequence[int]) -> CellTypes:
-        return cell_types_of([self._array.dtype] * len(columns))
+    def cell_types(self, columns: Columns) -> CellTypes:
+        return CellTypes((self._array.dtype,), len(columns))
 
-    def texts(self, column: int) -> NDArray[np.object_]:
-        values = self._rows[:, column]
+    def texts(self, column: int, rows: Ints | None = None) -> NDArray[np.object_]:
+        values = self._rows[slice(None) if rows is None else rows, column]
         return np.array([None if np.isnan(value) else str(value) for value in values], object)
 
-    def label(self, column: int) -> Label:
-        return column
+    def labels(self, columns: Columns) -> NDArray[Any]:
+        return np.asarray(columns)
 
     def with_cells(self, rows: Ints, columns: Ints, values: Floats) -> Any:
         copy = self._rows.copy(order="K")

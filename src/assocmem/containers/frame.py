@@ -1,6 +1,5 @@
 """pandas and polars frames as records."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import narwhals as nw
@@ -8,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from assocmem.arrays import Floats, Ints
-from assocmem.containers.records import CellTypes, Label, Records, cell_types_of
+from assocmem.containers.records import CellTypes, Columns, Records
 
 
 def is_frame(table: Any) -> bool:
@@ -26,27 +25,33 @@ class FrameRecords(Records):
         self.height, self.width = self._frame.shape
         self.names = tuple(map(str, self._labels))
 
-    def numeric_columns(self) -> list[int]:
-        return [column for column, dtype in enumerate(self._dtypes) if dtype.is_numeric()]
+    def numeric_columns(self, among: Columns | None = None) -> list[int]:
+        return [
+            c
+            for c in (range(self.width) if among is None else among)
+            if self._dtypes[c].is_numeric()
+        ]
 
-    def block(self, columns: Sequence[int]) -> Floats:
+    def block(self, columns: Columns) -> Floats:
         block = np.empty((self.height, len(columns)), order="F")
         for place, column in enumerate(columns):
-            block[:, place] = self._frame[:, column].cast(nw.Float64).to_numpy()
+            block[:, place] = self._frame[:, int(column)].cast(nw.Float64).to_numpy()
         return block
 
-    def cell_types(self, columns: Sequence[int]) -> CellTypes:
+    def cell_types(self, columns: Columns) -> CellTypes:
         names = [str(self._dtypes[column]).lower() for column in columns]
-        return cell_types_of([np.dtype(n if n in np.sctypeDict else "f8") for n in names])
+        return CellTypes(
+            tuple(np.dtype(n if n in np.sctypeDict else "f8") for n in names), len(names)
+        )
 
-    def texts(self, column: int) -> NDArray[np.object_]:
-        series = self._frame[:, column]
+    def texts(self, column: int, rows: Ints | None = None) -> NDArray[np.object_]:
+        series = self._frame[:, column] if rows is None else self._frame[:, column][rows]
         texts = np.array(series.cast(nw.String).to_list(), object)
         texts[series.is_null().to_numpy()] = None
         return texts
 
-    def label(self, column: int) -> Label:
-        return self._labels[column]
+    def labels(self, columns: Columns) -> NDArray[Any]:
+        return np.array(self._labels, object)[columns]
 
     def with_cells(self, rows: Ints, columns: Ints, values: Floats) -> Any:
         changed = []

@@ -2,7 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,14 +15,36 @@ Label = str | int
 """A column's name in a frame, or its position in an array."""
 
 
-class CellTypes(NamedTuple):
-    """What each column's type can hold."""
+Columns = Sequence[int] | Ints
 
-    roundoff: Floats
-    """The largest relative error of storing a number: 2⁻²⁴ for float32, else 2⁻⁵³."""
-    whole: Bools
-    lowest: Floats
-    highest: Floats
+
+@dataclass(frozen=True)
+class CellTypes:
+    """What each of some columns can hold, by its type."""
+
+    dtypes: tuple[np.dtype[Any], ...]
+    """A type per column, or one for all of them."""
+    count: int
+
+    @property
+    def roundoff(self) -> Floats:
+        """The largest relative error of storing a number: 2⁻²⁴ for float32, else 2⁻⁵³."""
+        return self._each(0)
+
+    @property
+    def whole(self) -> Bools:
+        return self._each(1) > 0
+
+    @property
+    def lowest(self) -> Floats:
+        return self._each(2)
+
+    @property
+    def highest(self) -> Floats:
+        return self._each(3)
+
+    def _each(self, field: int) -> Floats:
+        return np.full(self.count, [_limits(dtype)[field] for dtype in self.dtypes], np.float64)
 
 
 class Records(ABC):
@@ -32,37 +56,36 @@ class Records(ABC):
     """Every column's name, text columns included; None for an array."""
 
     @abstractmethod
-    def numeric_columns(self) -> list[int]:
-        """The columns that hold numbers."""
+    def numeric_columns(self, among: Columns | None = None) -> list[int]:
+        """The columns that hold numbers, of all or of some."""
 
     @abstractmethod
-    def block(self, columns: Sequence[int]) -> Floats:
+    def block(self, columns: Columns) -> Floats:
         """Those columns as float64 in any memory order, NaN where blank. It may be a view."""
 
     @abstractmethod
-    def cell_types(self, columns: Sequence[int]) -> CellTypes:
+    def cell_types(self, columns: Columns) -> CellTypes:
         """What those columns can hold."""
 
     @abstractmethod
-    def texts(self, column: int) -> NDArray[np.object_]:
-        """Any column as strings, None where blank."""
+    def texts(self, column: int, rows: Ints | None = None) -> NDArray[np.object_]:
+        """Any column as strings, None where blank, in all rows or some."""
 
     @abstractmethod
+    def labels(self, columns: Columns) -> NDArray[Any]:
+        """What the user calls those columns."""
+
     def label(self, column: int) -> Label:
         """What the user calls that column."""
+        label: Label = self.labels([column]).item(0)
+        return label
 
     @abstractmethod
     def with_cells(self, rows: Ints, columns: Ints, values: Floats) -> Any:
         """A copy of the user's container with those cells replaced."""
 
 
-def cell_types_of(dtypes: Sequence[np.dtype[Any]]) -> CellTypes:
-    """What columns of these NumPy types can hold."""
-    known = {dtype: _limits(dtype) for dtype in set(dtypes)}
-    roundoff, whole, lowest, highest = np.array([known[d] for d in dtypes]).reshape(-1, 4).T.copy()
-    return CellTypes(roundoff, whole > 0, lowest, highest)
-
-
+@cache
 def _limits(dtype: np.dtype[Any]) -> tuple[float, float, float, float]:
     if dtype.kind == "f":
         real = np.finfo(dtype if dtype.itemsize < 8 else np.float64)

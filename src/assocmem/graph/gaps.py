@@ -5,16 +5,16 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from assocmem.arrays import Bools, Floats
+from assocmem.arrays import Bools, Floats, Ints
 from assocmem.compiled import kernel, step
-from assocmem.graph.edges import Indices
+from assocmem.graph.edges import Edges, Indices
 
 ROUNDOFF = 2.0**-53
 # Spreadsheets and R write 15 digits, which moves a float64 by up to 45 roundoffs.
 _WRITTEN_ROUNDOFF = 128 * ROUNDOFF
 # Below this, an allowance for rounding cannot blur whole numbers, so nobody need check for them.
 _HARMLESS = 1e-4
-_LANES = 16
+_LANES = 32
 
 
 class Gauge(NamedTuple):
@@ -56,6 +56,19 @@ def gauge_of(
     )
 
 
+def part_of(gauge: Gauge, rules: Ints, edges: Edges) -> Gauge:
+    """The gauge of some of the rules, whose columns `edges` has numbered anew."""
+    return Gauge(
+        edges.rule_start,
+        edges.rule_columns,
+        edges.rule_weights,
+        gauge.offsets[rules],
+        gauge.absolute[rules],
+        gauge.relative[rules],
+        gauge.exact_below[rules],
+    )
+
+
 def measure(gauge: Gauge, records: Floats) -> tuple[Floats, Floats]:
     """Each record's gaps, `matrix @ record - offsets`, and the slack within which they hold.
 
@@ -67,6 +80,12 @@ def measure(gauge: Gauge, records: Floats) -> tuple[Floats, Floats]:
     records.flags.writeable = False  # One compiled version serves writable and read-only input.
     _measure_all(gauge, records, gaps, slack)
     return gaps, slack
+
+
+@step
+def is_rounded(gauge: Gauge, rule: int) -> bool:
+    """Whether a rule allows for more than float64 arithmetic."""
+    return bool((gauge.absolute[rule] > 0) | (gauge.relative[rule] > 1e-9))
 
 
 @step
@@ -95,6 +114,47 @@ def _slack(gauge: Gauge, rule: int, record: Floats, size: float) -> float:
 
 @kernel
 def _measure_all(gauge: Gauge, records: Floats, gaps: Floats, slack: Floats) -> None:
-    for row in range(len(records)):
+    tiled = len(records) // _LANES * _LANES
+    tile = np.empty((records.shape[1] if tiled else 0, _LANES))
+    gap, size = np.empty(_LANES), np.empty(_LANES)
+    for first in range(0, tiled, _LANES):
+        batch = records[first : first + _LANES]
+        for lane in range(0, _LANES, 8):
+            for column in range(len(tile)):
+                for nearby in range(8):
+                    tile[column, lane + nearby] = batch[lane + nearby, column]
+        for rule in range(len(gauge.offsets)):
+            _measure_tile(gauge, rule, tile, gap, size)
+            for lane in range(_LANES):
+                rounding = gauge.relative[rule] * size[lane]
+                gaps[first + lane, rule] = gap[lane]
+                slack[first + lane, rule] = (
+                    _slack(gauge, rule, batch[lane], size[lane])
+                    if rounding > _HARMLESS
+                    else gauge.absolute[rule] + rounding
+                )
+    for row in range(tiled, len(records)):
         for rule in range(len(gauge.offsets)):
             gaps[row, rule], slack[row, rule] = measure_rule(gauge, rule, records[row])
+
+
+@step
+def _measure_tile(gauge: Gauge, rule: int, tile: Floats, gap: Floats, size: Floats) -> None:
+    """The sums of `measure_rule`, bit for bit, with a record in each vector lane."""
+    for lane in range(len(gap)):
+        gap[lane], size[lane] = -gauge.offsets[rule], abs(gauge.offsets[rule])
+    first, last = np.int64(gauge.start[rule]), np.int64(gauge.start[rule + 1])
+    grouped = last - (last - first) % 4
+    for term in range(first, grouped, 4):
+        w0, w1, w2, w3 = gauge.weights[term : term + 4]
+        c0, c1, c2, c3 = gauge.columns[term : term + 4]
+        for lane in range(len(gap)):
+            a, b = w0 * tile[c0, lane], w1 * tile[c1, lane]
+            c, d = w2 * tile[c2, lane], w3 * tile[c3, lane]
+            gap[lane] = gap[lane] + a + b + c + d
+            size[lane] = size[lane] + abs(a) + abs(b) + abs(c) + abs(d)
+    for term in range(grouped, last):
+        weight, column = gauge.weights[term], gauge.columns[term]
+        for lane in range(len(gap)):
+            gap[lane] += weight * tile[column, lane]
+            size[lane] += abs(weight * tile[column, lane])

@@ -26,6 +26,8 @@ class RuleNote:
     habit: bool = False
     """A habit flags records, but never changes or fills a cell."""
     exemption: Exemption | None = None
+    left: tuple[str, ...] = ()
+    """The columns written left of `=`, where those are not just the ones of positive weight."""
 
 
 @dataclass(frozen=True)

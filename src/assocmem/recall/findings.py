@@ -1,8 +1,31 @@
 """What recall found, as flat arrays."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from assocmem.arrays import Floats, Ints
+
+STATUSES = ("failed", "ambiguous", "repaired", "clean", "unchecked")
+"""In order of precedence: a record gets the first that any of its groups has."""
+FAILED, AMBIGUOUS, REPAIRED, CLEAN, UNCHECKED, UNSETTLED = range(6)
+
+# The kinds of finding. The first four change their cell; the rest only list a suspect: a fill
+# that nothing vouches for, a cell in one of several explanations, and a repair that was withheld.
+CORRECTION, CONFIRMED_FILL, UNCONFIRMED_FILL, GUESS, OFFER, RIVAL, WITHHELD = range(7)
+
+FINDING = np.dtype(
+    [("row", "i8"), ("value", "f8"), ("column", "i4"), ("group", "i4")]
+    + [("explanation", "i4"), ("kind", "i4")]
+)
+"""A value for a cell. `explanation` numbers the rivals within one record and group."""
+
+
+def joined(parts: Sequence[NDArray[Any]]) -> NDArray[Any]:
+    """A copy of these findings as one array. NumPy copies bytes far faster than fields."""
+    return np.concatenate([np.empty(0, np.uint8), *(p.view(np.uint8) for p in parts)]).view(FINDING)
 
 
 class Rivals(NamedTuple):
