@@ -9,8 +9,8 @@ from assocmem.learning.nullspace.elimination import eliminate
 from assocmem.learning.nullspace.rotation import Singles, climb, roam
 from assocmem.learning.nullspace.sharpening import least_l1, settle, shrink
 
-# Rotation needs many more columns than rows; it finds next to nothing past this ratio.
-MOST_ROWS_PER_COLUMN = 0.6
+# Past these ratios of rows to columns, climbing finds next to nothing, and roaming adds nothing.
+_CLIMBING_RATIO, _ROAMING_RATIO = 0.6, 0.35
 # Roaming is all loss where nothing sparse is left, so its multiplications are limited to a few
 # seconds' worth.
 _ROAMING_WORK = 5e10
@@ -48,12 +48,12 @@ def _thinned(vectors: Floats, space: Balanced, even_out: bool) -> Floats:
 def _search(space: Balanced, rng: np.random.Generator) -> Floats:
     """Independent sparse vectors. Each round looks in the part of the space still missing."""
     height, width = space.basis.shape
-    if height > MOST_ROWS_PER_COLUMN * width:
+    if height > _CLIMBING_RATIO * width:
         return space.basis[:0]
     basis = space.basis.astype(np.float32)
     found = _extended(space.basis[:0], shrink(climb(basis, rng), basis), space)
     # Where climbing gets few of the rows, roaming does best with all of them still in play.
-    if 2 * len(found) < height:
+    if 2 * len(found) < height <= _ROAMING_RATIO * width:
         for rows in roam(basis, _roaming_steps(height, width), rng):
             found = _extended(found, shrink(rows, basis), space)
             if 2 * len(found) >= height:

@@ -6,12 +6,14 @@ from assocmem.arrays import Bools, Floats, Ints
 from assocmem.compiled import kernel
 
 
-def eliminate(rows: Floats, error: float, *, even_out: bool) -> None:
-    """Thin out `rows`, whose entries are known to within `error`, in place. Their span is kept.
+def eliminate(rows: Floats, error: Floats | float, *, even_out: bool) -> Bools:
+    """Thin out `rows` in place, keeping their span, and say which of them changed.
 
-    With `even_out`, a tie goes to the rows that use the columns most evenly.
+    Each row's entries are known to within its `error`. With `even_out`, a tie goes to the rows
+    that use the columns most evenly.
     """
-    errors = np.full(len(rows), error)
+    errors = error + np.zeros(len(rows))
+    ever_changed = np.zeros(len(rows), dtype=np.bool_)
     changed = np.ones(len(rows), dtype=np.bool_)
     while changed.any():
         row_of, terms = np.divmod(np.flatnonzero(rows != 0), rows.shape[1])
@@ -20,6 +22,8 @@ def eliminate(rows: Floats, error: float, *, even_out: bool) -> None:
         prices = rows.size + np.bincount(terms, minlength=rows.shape[1]) * even_out
         changed[:] = False
         _sweep(rows, errors, starts, terms, prices, int(even_out), changed)
+        ever_changed |= changed
+    return ever_changed
 
 
 @kernel

@@ -1,5 +1,6 @@
 """The null-space proposer: its stages in order."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,15 +10,19 @@ from assocmem.learning.nullspace.balance import unit
 from assocmem.learning.nullspace.basis import independent, sparse_vectors, sparsest_basis
 from assocmem.learning.nullspace.cleaning import cleaned
 from assocmem.learning.nullspace.fitting import Rule, as_candidates, exact_rule
+from assocmem.learning.nullspace.mending import mend
 from assocmem.learning.nullspace.span import Complement, complement_and_loners
-from assocmem.learning.nullspace.spectrum import approximate_complements
+from assocmem.learning.nullspace.spectrum import below_jumps
 from assocmem.learning.nullspace.trimming import trimmed_rules
 from assocmem.learning.protocol import Candidates
 
 # The approximate route gains little from more records than this for each column.
 _RECORDS_PER_COLUMN = 40
-# Two fits of one rule to noisy records differ by less than this share of their squared length.
-_SAME_RULE = 1e-3
+# The share of their squared length by which two versions of one rule may differ: as fitted to
+# noisy records, and as computed from exact ones.
+_SAME_FIT, _SAME_RULE = 1e-3, 1e-12
+# An exact complement with more noise than this has split a group of finely rounded rules.
+_MOST_NOISE = 1e-5
 
 
 @dataclass(frozen=True)
@@ -29,7 +34,8 @@ class NullSpace:
         count, width = records.shape
         rules: list[Rule] = []
         settled = False
-        if exact := _exact_complement(records, rng):
+        exact = _exact_complement(records, rng)
+        if exact and exact.noise < _MOST_NOISE:
             rows = sparsest_basis(exact.basis, rng, exact.noise)
             rules = [exact_rule(row, exact.noise, exact.moments) for row in rows]
             settled = exact.sharp and _cover_all(rules, width)
@@ -61,21 +67,36 @@ def _sole_witnesses(records: Floats, loners: Bools) -> Bools:
 
 
 def _with_approximate_rules(
-    rules: list[Rule], records: Floats, rng: np.random.Generator
+    exact: list[Rule], records: Floats, rng: np.random.Generator
 ) -> list[Rule]:
-    """The sparsest independent rules among `rules` and those that most records nearly obey."""
+    """The sparsest independent rules among `exact` and those that most records nearly obey."""
     count, width = records.shape
     if count > (enough := _RECORDS_PER_COLUMN * width):
         records = records[rng.choice(count, enough, replace=False)]
     clean = cleaned(records)
-    for basis, noise in approximate_complements(clean.table, len(rules)):
+    rules = exact
+    for basis, noise in _approximate_complements(clean.table, np.isnan(records), len(exact)):
         more = trimmed_rules(sparse_vectors(basis, rng, noise), records, clean)
-        rules = sorted(rules + more, key=lambda rule: len(rule.support))
-        rows = unit(as_candidates(rules, width).matrix.toarray() * clean.spread)
-        rules = [rules[index] for index in independent(rows @ rows.T, _SAME_RULE)]
+        rules = _sparsest_independent(rules + more, clean.spread, _SAME_FIT)
         if _cover_all(rules, width):
             break
-    return rules
+    # An exact rule with one tiny term must not give way to a near copy without that term.
+    return _sparsest_independent(exact + rules, clean.spread, _SAME_RULE)
+
+
+def _sparsest_independent(rules: list[Rule], spread: Floats, least: float) -> list[Rule]:
+    rules = sorted(rules, key=lambda rule: len(rule.support))
+    rows = unit(as_candidates(rules, len(spread)).matrix.toarray() * spread)
+    return [rules[index] for index in independent(rows @ rows.T, least)]
+
+
+def _approximate_complements(
+    table: Floats, blank: Bools, known: int
+) -> Iterator[tuple[Floats, float]]:
+    """Those of the table as it is and then, if they are still wanted, those of the mended one."""
+    yield from below_jumps(table, known)
+    if mend(table, blank):
+        yield from below_jumps(table, known)
 
 
 def _cover_all(rules: list[Rule], width: int) -> bool:

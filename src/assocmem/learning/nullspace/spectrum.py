@@ -13,7 +13,7 @@ _LEAST_JUMP = 1.25
 _MOST_JUMPS = 3
 
 
-def approximate_complements(table: Floats, known: int) -> Iterator[tuple[Floats, float]]:
+def below_jumps(table: Floats, known: int) -> Iterator[tuple[Floats, float]]:
     """Ever larger bases of more than `known` rows, each with the standard error of its entries.
 
     Each holds the eigenvectors below a jump in the spectrum of a standardised table.
