@@ -10,8 +10,9 @@ from assocmem.compiled import kernel, step
 from assocmem.graph.edges import Edges, Indices
 
 ROUNDOFF = 2.0**-53
-# Spreadsheets and R write 15 digits, which moves a float64 by up to 45 roundoffs.
-_WRITTEN_ROUNDOFF = 128 * ROUNDOFF
+# Spreadsheets and R write 15 digits, which moves a float64 by up to 45 roundoffs, and values
+# that came out of a solver carry more.
+_WRITTEN_ROUNDOFF = 512 * ROUNDOFF
 # Below this, an allowance for rounding cannot blur whole numbers, so nobody need check for them.
 _HARMLESS = 1e-4
 _LANES = 32

@@ -17,8 +17,8 @@ FAILED, AMBIGUOUS, REPAIRED, CLEAN, UNCHECKED, UNSETTLED = range(6)
 CORRECTION, CONFIRMED_FILL, UNCONFIRMED_FILL, GUESS, OFFER, RIVAL, WITHHELD = range(7)
 
 FINDING = np.dtype(
-    [("row", "i8"), ("value", "f8"), ("column", "i4"), ("group", "i4")]
-    + [("explanation", "i4"), ("kind", "i4")]
+    [("row", "i8"), ("value", "f8")]
+    + [(name, "i4") for name in ("column", "group", "explanation", "kind")]
 )
 """A value for a cell. `explanation` numbers the rivals within one record and group."""
 

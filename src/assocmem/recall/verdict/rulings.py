@@ -24,7 +24,13 @@ from assocmem.recall.verdict.dependence import Probe, mark_dependence, mark_repl
 from assocmem.recall.verdict.pool import Pool
 from assocmem.recall.verdict.search import GIVEN
 from assocmem.recall.verdict.tableau import Tableau, push, unfold
-from assocmem.recall.verdict.values import is_possible, solve_unknowns, subtraction_suffices, tidy
+from assocmem.recall.verdict.values import (
+    is_possible,
+    leeway,
+    solve_unknowns,
+    subtraction_suffices,
+    tidy,
+)
 
 # Beyond this many explanations, only those that bring a new suspect are reported.
 _REPORTED = 128
@@ -53,6 +59,7 @@ def rule_on(
     if blanks == 0 and subtraction_suffices(tableau, edges, setting.gauge):
         for cell in cells:
             if cell.explanation == 0:
+                cell.noise = min(cell.noise, leeway(tableau, edges, cell.column))
                 case.record[cell.column] = _less_error(setting, given, cell)
     else:
         for column in range(len(given) if blanks == 0 else 0):

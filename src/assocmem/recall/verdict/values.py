@@ -32,7 +32,7 @@ def tidy(value: float, noise: float, limits: Any) -> float:
     elif 0 < noise < 1e-3:
         # On a grid a thousand times the noise, a near miss is rounding error and not luck.
         steps = _POWERS_OF_TEN[min(int(-math.log10(noise)) - 3, 22)]
-        if abs(np.rint(value * steps) / steps - value) <= noise / 4:
+        if abs(np.rint(value * steps) / steps - value) <= noise:
             value = np.rint(value * steps) / steps
     elif abs(np.rint(value) - value) <= min(noise, 2.0**-50 * abs(value)):
         value = np.rint(value)
@@ -44,6 +44,16 @@ def is_possible(value: float, limits: Any) -> bool:
     """Whether a column can hold this value."""
     fraction = limits.whole and value != np.rint(value)
     return bool(limits.lowest <= value <= limits.highest and not fraction)
+
+
+@step
+def leeway(tableau: Tableau, edges: Edges, column: int) -> float:
+    """How far a cell can move without troubling any of its rules."""
+    least = np.inf
+    for edge in range(edges.column_start[column], edges.column_start[column + 1]):
+        slack = tableau.rules[edges.column_rules[edge]].slack
+        least = min(least, slack / abs(edges.column_weights[edge]))
+    return least / 4
 
 
 @step
@@ -90,13 +100,15 @@ def solve_unknowns(
 ) -> bool:
     """Set the unknown cells of `record` from its other cells; say whether all rules then hold."""
     pivots = tableau.pivots[: tableau.size[0].pivots]
-    for _ in range(_REFINEMENTS):
+    for attempt in range(_REFINEMENTS):
         settled = True
         for pivot in pivots:
             rule = tableau.rules[pivot.rule]
-            whole = rule.slack == 0 and abs(rule.gap - np.rint(rule.gap)) <= rule.noise
-            record[pivot.column] -= np.rint(rule.gap) if whole else rule.gap
-            settled &= abs(rule.gap) <= rule.noise
+            value = record[pivot.column] - rule.gap
+            sharp = rule.slack == 0 or (rule.noise < 1e-6 and attempt == 0)
+            whole = sharp and abs(value - np.rint(value)) <= rule.noise
+            record[pivot.column] = np.rint(value) if whole else value
+            settled &= abs(rule.gap) <= rule.noise and attempt > 0
         if settled:
             break
         remeasure(tableau, gauge, record)
@@ -107,6 +119,8 @@ def solve_unknowns(
         noise = tableau.rules[pivot.rule].noise
         if limits[pivot.column].whole and noise >= 0.5 and not rounded:
             return False  # Beyond 2⁵³, float64 cannot tell which whole number it is.
+        if not rounded:
+            noise = min(noise, leeway(tableau, edges, pivot.column))
         record[pivot.column] = tidy(record[pivot.column], noise, limits[pivot.column])
     return remeasure(tableau, gauge, record)
 
