@@ -55,8 +55,9 @@ def _search(space: Balanced, rng: np.random.Generator) -> Floats:
     # Where climbing gets few of the rows, roaming does best with all of them still in play.
     if 2 * len(found) < height <= _ROAMING_RATIO * width:
         for rows in roam(basis, _roaming_steps(height, width), rng):
+            known = len(found)
             found = _extended(found, shrink(rows, basis), space)
-            if 2 * len(found) >= height:
+            if len(found) == height or height <= 2 * len(found) <= 2 * known:
                 break
     idle = 0
     while len(found) < height and idle < _PATIENCE:
@@ -69,7 +70,9 @@ def _search(space: Balanced, rng: np.random.Generator) -> Floats:
 
 def _roaming_steps(height: int, width: int) -> int:
     """The more rows a space has, and the fewer columns to each, the longer it takes to solve."""
-    return int(min(120 * height**2 / width, _ROAMING_WORK / (height**2 * width)))
+    return int(
+        min(120 + 2500 * height * (height / width) ** 3, _ROAMING_WORK / (height**2 * width))
+    )
 
 
 def _missing(found: Floats, space: Balanced) -> Floats:

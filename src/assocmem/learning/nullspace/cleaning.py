@@ -26,7 +26,7 @@ def cleaned(records: Floats) -> Cleaned:
     low, high = np.take_along_axis(sample, np.array([last // 20, last - last // 20]), axis=0)
     # For a normal column this is four standard deviations from the mean.
     margin = np.where(high > low, 0.75 * (high - low), np.inf)
-    table = np.fmax(np.fmin(records, high + margin), low - margin)
+    table = np.fmax(np.fmin(records, high + margin), low - margin, order="C")
     present = np.count_nonzero(~blank, axis=0).clip(1)
     table[blank] = 0.0
     mean = table.sum(axis=0) / present

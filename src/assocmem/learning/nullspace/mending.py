@@ -21,7 +21,7 @@ def mend(table: Floats, blank: Bools) -> bool:
     Says whether there was anything to mend.
     """
     count, width = table.shape
-    doubted = blank.copy()
+    doubted = blank.copy(order="C")
     for done in range(_PASSES):
         precision = np.linalg.inv(table.T @ table / count + _RIDGE * np.eye(width))
         stiffness = precision.diagonal()

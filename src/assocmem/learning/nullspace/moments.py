@@ -29,9 +29,9 @@ class Moments(NamedTuple):
         reach = np.where(high > low, high - low, 1.0)  # Keeps the squares from overflowing.
         gram = np.zeros((width, width), order="F")
         for start in range(0, count, _CHUNK):
-            centred = records[start : start + _CHUNK] - mean
+            centred = np.subtract(records[start : start + _CHUNK], mean, order="F")
             centred /= reach
-            gram = dsyrk(1 / count, centred.T, beta=1.0, c=gram, lower=True, overwrite_c=True)
+            gram = dsyrk(1 / count, centred, 1.0, gram, trans=1, lower=True, overwrite_c=True)
         spread = np.where(high > low, np.sqrt(gram.diagonal()), 1.0)
         gram /= spread
         gram /= spread[:, None]

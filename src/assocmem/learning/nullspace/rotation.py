@@ -10,13 +10,15 @@ Singles = NDArray[np.float32]
 # Climbing takes 10 to 30 steps where it works at all.
 _MOST_CLIMBING_STEPS = 50
 # Sharpening finishes the job, so climbing stops once a step gains less than this share.
-_LEAST_GAIN = 2e-3
+_LEAST_GAIN = 5e-3
 # Roaming shrinks each entry toward zero, and caps it, at these multiples of the typical entry.
 # They, and the share of its past misfit that it remembers, won a grid search on ±1 weights with
 # a fifth of the entries non-zero, the hardest case that can be solved.
 _SHRINK, _CAP, _MEMORY = 1.25, 2.4, 0.7
 # A look at the result costs about as much as 20 steps.
 _STEPS_PER_LOOK = 60
+# Rows count as orthonormal once each has this squared length: the next step corrects the rest.
+_ORTHOGONAL = 0.9
 
 
 def climb(basis: Singles, rng: np.random.Generator) -> Singles:
@@ -82,7 +84,7 @@ def _nearest_orthogonal(square: Singles) -> Singles:
     for _ in range(20):
         square = 1.5 * square - 0.5 * (gram @ square)
         gram = square @ square.T
-        if gram.diagonal().min() > 0.97:
+        if gram.diagonal().min() > _ORTHOGONAL:
             break
     return square
 
