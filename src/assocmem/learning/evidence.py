@@ -18,7 +18,7 @@ from assocmem.learning.tolerances import Fit, fit_tolerance, sums_of
 # A rule must hold on a clear majority, so that its exceptions cannot be a rival rule.
 LEAST_HELD = 0.6
 # Two columns, or columns of a few small values, often agree on most rows without any rule.
-_LEAST_HELD_IF_BLUNT = 0.9
+_NEARLY_ALL = 0.9
 # A term is telling if chance would hit its value less than once in 12 (2.5 nats).
 _TELLING = 2.5
 # Dummies, and ratings from 1 to 5.
@@ -58,7 +58,7 @@ def judge(table: Table, terms: Terms) -> Rule | None:
         and case.needs_every_term()
         and case.beats_chance()
         and case.is_sharp()
-        and not (exemption and case.blunt)
+        and (exemption is None or case.is_clean_elsewhere())
     ):
         return None
     broken = np.zeros(table.height, bool)
@@ -93,8 +93,14 @@ class _Case:
     def holds_often_enough(self) -> bool:
         """Against strong correlation, which misses often and by the same small amounts."""
         if len(self.missed) > 1 and self.blunt:
-            return self.share_held >= _LEAST_HELD_IF_BLUNT and not self.recurring
+            return self.share_held >= _NEARLY_ALL and not self.recurring
+        if self.crowding and (not self.chosen_weights or self.crowding > 0.05 * self.checked):
+            return False
         return self.share_held >= LEAST_HELD
+
+    def is_clean_elsewhere(self) -> bool:
+        """Against interactions and loose fits, which hold in some groups and not in others."""
+        return not self.blunt and self.share_held >= _NEARLY_ALL
 
     def needs_every_term(self) -> bool:
         """Against mostly-zero columns, which agree with anything on their zeros."""
@@ -153,7 +159,7 @@ class _Case:
         """Whether exceptions to this rule are as likely to be sound as mistyped."""
         frequent = len(self.misses) >= max(_FREQUENT_ROWS, _FREQUENT_SHARE * self.checked)
         one_sided = frequent and abs(np.sign(self.misses).mean()) >= 2 * _ONE_SIDED_SHARE - 1
-        patterned = one_sided or 2 * self.recurring > len(self.misses)
+        patterned = one_sided or self.crowding or 2 * self.recurring > len(self.misses)
         return bool(len(self.sizes) == 2 or patterned or self.value_counts.max() <= _FEW_VALUES)
 
     @cached_property
@@ -178,6 +184,12 @@ class _Case:
             return 0
         rows = int(np.unique(self.misses.astype(np.float32), return_counts=True)[1].max())
         return rows if rows > max(_RECURRING_ROWS, _RECURRING_SHARE * self.checked) else 0
+
+    @cached_property
+    def crowding(self) -> int:
+        """The gaps just past a rounding tolerance, if so many that they are a tail; else 0."""
+        near = int(np.count_nonzero(np.abs(self.misses) <= 2 * self.fit.tolerance.absolute))
+        return near if near >= max(_RECURRING_ROWS, len(self.misses) / 3) else 0
 
     @cached_property
     def value_counts(self) -> Ints:

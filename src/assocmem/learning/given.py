@@ -11,15 +11,18 @@ from assocmem.learning.rule import Rule, Tolerance, rows_of
 from assocmem.learning.sampling import Layout
 from assocmem.learning.tolerances import fit_tolerance, sums_of
 from assocmem.memory import Memory
+from assocmem.recall.matching import ABSENT, find_names
 
 
 def given_rules(table: Table, memory: Memory, stated: Sequence[bool] | None = None) -> list[Rule]:
-    """The memory's rules. Those whose tolerance is not `stated` get the one that the table needs."""
-    count = memory.matrix.shape[0]
+    """The memory's rules, with a fitted tolerance for those whose own is not `stated`."""
+    count = memory.rules.matrix.shape[0]
     if stated is not None and len(stated) != count:
         raise ValueError(f"stated has {len(stated)} entries; there are {count} rules.")
     rules = []
-    for place, terms in enumerate(rows_of(memory.matrix, _places(memory, table.sample.layout))):
+    for place, terms in enumerate(
+        rows_of(memory.rules.matrix, _places(memory, table.sample.layout))
+    ):
         note, offset = memory.rule_notes[place], float(memory.offsets[place])
         tolerance = Tolerance(offset, float(memory.tolerance[place]), note.relative_tolerance)
         broken, sums = np.zeros(table.height, bool), sums_of(table, terms)
@@ -35,20 +38,16 @@ def given_rules(table: Table, memory: Memory, stated: Sequence[bool] | None = No
 
 def _places(memory: Memory, layout: Layout) -> Ints:
     """For each column of the memory that a rule uses, its place among the numeric columns."""
-    names, width = layout.numeric_names, memory.matrix.shape[1]
+    names, width = layout.numeric_names, memory.rules.matrix.shape[1]
     if names is None or memory.columns is None:
         if width != len(layout.numeric):
             raise ValueError(
                 f"The table has {len(layout.numeric)} numeric columns; "
-                f"the known rules need {width}."
+                f"the given rules need {width}."
             )
         return np.arange(width)
-    loose = {name.strip().casefold(): place for place, name in enumerate(names)}
-    places = np.zeros(width, np.int64)
-    for column in np.unique(memory.matrix.indices):
-        name = memory.columns[column]
-        place = names.index(name) if name in names else loose.get(name.strip().casefold())
-        if place is None:
-            raise ValueError(f"The known rules need {name!r}, which is no numeric column here.")
-        places[column] = place
+    places, used = find_names(memory.columns, names), np.unique(memory.rules.matrix.indices)
+    if (lacking := used[places[used] == ABSENT]).size:
+        name = memory.rules.columns and memory.rules.columns[lacking[0]]
+        raise ValueError(f"The given rules need {name!r}, which is not a numeric column here.")
     return places

@@ -53,7 +53,7 @@ def as_written(rule: Rule) -> Rule:
     decimal = np.flatnonzero(1e6 % weights == 0)
     if largest and rule.terms.whole and decimal.size:
         divisor = weights[subject if subject in decimal else decimal[-1]]
-    offset, absolute, *rest = rule.tolerance
+    offset, absolute = rule.tolerance.offset, rule.tolerance.absolute
     tolerance = rule.tolerance._replace(
         offset=float(offset / divisor + 0.0), absolute=float(f"{absolute / abs(divisor):.12g}")
     )
@@ -91,8 +91,9 @@ def _shorten(table: Table, basis: list[Rule], pool: list[Rule], tried: set[bytes
             changed = True
             continue
         # Rules that imply something untrue, such as "rare column = 0", include a near miss.
-        worst = min((basis[part] for part in mix.rules), key=lambda part: part.held)
-        if worst.held < 1 and _is_refuted(table, mix.terms, [basis[part] for part in mix.rules]):
+        parts = [basis[part] for part in mix.rules if not basis[part].given]
+        worst = max(parts, key=lambda part: np.count_nonzero(part.broken))
+        if _is_refuted(table, mix.terms, parts):
             pool.remove(worst)
             return True
     return changed

@@ -122,7 +122,7 @@ def take_rows(part: Records, block: Floats, hashes: Hashes, rows: Ints) -> Sampl
         values[:, strip] = block[rows[strip]].T
     texts = np.empty((len(layout.textual), len(rows)), object)
     for place, column in enumerate(layout.textual):
-        texts[place] = part.texts(column)[rows]
+        texts[place] = part.texts(column, rows)
     return Sample(layout, hashes[rows], values, texts, part.height)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from assocmem.arrays import Bools, Floats, Ints
 from assocmem.compiled import summing_kernel
 from assocmem.graph.gaps import ROUNDOFF
+from assocmem.learning.precision import SINGLE_ROUNDOFF
 from assocmem.learning.preparing import Table
 from assocmem.learning.rule import Terms, Tolerance
 
@@ -96,10 +97,10 @@ def _fit_exact(table: Table, terms: Terms, sums: Sums, offset: float | None) -> 
     gaps, reach = gaps[holds], reach[holds]
     noise = float(np.sqrt(gaps @ gaps / max(len(gaps), 1)))
     allowed_anyway = 64 * ROUNDOFF * (sums.sizes[holds] + abs(offset))
-    if (gaps <= allowed_anyway).all() and not fitted:
+    if (gaps <= allowed_anyway).all() and not fitted and not single:
         return Fit(Tolerance(offset), holds, noise)
     relative = _NOISE_MARGIN * float((gaps / (reach + 1e-300)).max(initial=0))
-    relative = _rounded_up(max(relative, fitted * DOUBLE_NOISE))
+    relative = _rounded_up(max(relative, fitted * DOUBLE_NOISE, single * 2 * SINGLE_ROUNDOFF))
     return Fit(Tolerance(offset, _rounded_up(relative * typical), relative), holds, noise)
 
 

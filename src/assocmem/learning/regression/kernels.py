@@ -104,7 +104,7 @@ def fit_robustly(
 
         # Each row is judged by the fit to the others, so that no term can bend to one typo.
         for row in range(height):
-            residual = abs(lines[0, row]) * base[row] / row_weights[row]
+            residual = abs(lines[0, row]) * base[row] / (row_weights[row] + 1e-300)
             misses[row] = residual / freedom[row] if freedom[row] > 1e-9 else 1e3
         scale = _scale(misses, base, telling)
         for row in range(height):
