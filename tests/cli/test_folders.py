@@ -38,7 +38,7 @@ def test_a_folder_is_repaired_into_a_folder(run, sound):
 def test_the_configured_clusters_workers_do_the_work(run, sound):
     with (
         LocalCluster(
-            n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+            n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
         ) as cluster,
         Client(cluster, set_as_default=False) as observer,
         dask.config.set({"scheduler-address": cluster.scheduler_address}),

@@ -76,6 +76,14 @@ def test_batches_give_what_one_batch_gives(run, monkeypatch, rules):
     assert "damaged.csv" in Path("r.html").read_text("utf-8")
 
 
+def test_a_batch_of_empty_rows_is_copied(run, monkeypatch):
+    monkeypatch.setattr(delimited, "BLOCK_BYTES", 2000)
+    for name in ("sound.csv", "damaged.csv"):
+        Path(name).write_text(Path(name).read_text() + ",,,,,,,,\n" * 600)
+    assert run("repair damaged.csv -o fixed.csv --changes c.csv --report r.html").code == 0
+    assert Path("fixed.csv").read_bytes() == Path("sound.csv").read_bytes()
+
+
 def test_changes_name_the_rules_behind_them(run):
     Path("t.csv").write_text(f"{','.join(NAMES)}\n9,2,3,3,4,7,4,6,10\n1,2,3,3,4,,4,6,10\n")
     run("repair t.csv -o fixed.csv --memory given.mem --changes c.csv")

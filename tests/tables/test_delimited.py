@@ -121,6 +121,8 @@ def test_evidence_that_comes_late_is_waited_for(saved):
         ("p,q\na,b\n3,4\n", {"header_row": 2}, [(3, 4)]),
         ("a b\n3 4\n", {"separator": " "}, [(3, 4)]),
         ("a,b\n-99,<5\n1,2\n", {"blanks": ("-99", "<5")}, [(None, None), (1, 2)]),
+        ("OrderNo,b\n1,2\nC2,3\n", {}, [("1", 2), ("C2", 3)]),
+        ("level,b\n040,2\n", {"labels": ("level", "absent")}, [("040", 2)]),
         ("a,b\n1,2\nx,3\n", {"text": ("A",)}, [("1", 2), ("x", 3)]),
         ("a,b\n1,2\nx,3\n", {"numbers": ("b",), "learning": False}, [(1, 2), (None, 3)]),
         ("a,b\nЮля,2\n".encode("cp1251"), {"encoding": "cp1251"}, [("Юля", 2)]),

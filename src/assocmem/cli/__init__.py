@@ -1,5 +1,6 @@
 """The `assocmem` command. Heavy imports happen inside the commands, so `--help` is quick."""
 
+import io
 import os
 import signal
 import sys
@@ -9,6 +10,7 @@ from cyclopts import App, CycloptsError
 from rich.console import Console
 
 from assocmem.cli import commands
+from assocmem.cli.experiment import experiment
 from assocmem.report.terminal import say
 
 BAD_INPUT = 2
@@ -24,11 +26,14 @@ app.command(commands.repair, sort_key=0)
 app.command(commands.check, sort_key=1)
 app.command(commands.learn, sort_key=2)
 app.command(commands.show, sort_key=3)
+app.command(experiment, sort_key=4)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit code."""
     arguments = sys.argv[1:] if arguments is None else arguments
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # Names may not fit the locale.
     code = BAD_INPUT
     usual = signal.signal(signal.SIGTERM, signal.default_int_handler)  # Clean up as for Ctrl-C.
     try:

@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any
@@ -13,8 +13,7 @@ from rich.console import Console
 from assocmem.cli.feedback import Feedback, feedback
 from assocmem.cli.knowledge import Knowledge, column_position
 from assocmem.cli.options import Learning, Listing, Reading, Recalling
-from assocmem.cli.recalling import FileRecall
-from assocmem.containers.cluster import configured_cluster
+from assocmem.cli.recalling import FileRecall, copy_path
 from assocmem.memory import load
 from assocmem.report import terminal
 from assocmem.report.facts import Facts, memory_facts, recall_facts
@@ -23,7 +22,7 @@ from assocmem.tables.audit import append_rows
 from assocmem.tables.formats import open_table, require_same_format
 from assocmem.tables.outputs import staged
 from assocmem.tables.table import Source
-from assocmem.tables.visits import TableParts, visit_files
+from assocmem.tables.visits import TableParts
 
 SOUND, BROKEN, NOTHING_CHECKED = 0, 1, 3
 
@@ -47,15 +46,15 @@ def examine(
         require_same_format(table, output)
     with staged(outputs, inputs) as drafts, feedback() as said:
         knowledge = Knowledge.read(memory_file, learning)
-        with _opened(table, knowledge, reading) as parts:
+        with _opened(table, knowledge, reading, said) as parts:
             options = _recall_options(recalling, parts.source)
-            memory = knowledge.memory(parts.source, parts, said.progress)
+            memory = knowledge.memory(parts)
             equations = memory.equations() if listing.changes else None
             target = drafts.get("--output")
             job = FileRecall(
                 memory, options, parts.source.path, target, equations, bool(listing.report)
             )
-            tally = _gather(job, parts, drafts, said.progress)
+            tally = _gather(job, parts, drafts)
         facts = recall_facts(memory, tally) | _run_facts(parts.source, said, outputs)
     code = BROKEN if (tally.unresolved_records if output else tally.broken_records) else SOUND
     if not tally.checked_any:
@@ -76,8 +75,8 @@ def learn_and_save(
     inputs = {"the table": table, "the rules": learning.rules}
     with staged(outputs, inputs) as drafts, feedback() as said:
         knowledge = Knowledge.read(None, learning)
-        with _opened(table, knowledge, reading) as parts:
-            memory = knowledge.memory(parts.source, parts, said.progress)
+        with _opened(table, knowledge, reading, said) as parts:
+            memory = knowledge.memory(parts)
         memory.save(drafts["--output"])
         facts = memory_facts(memory) | _run_facts(parts.source, said, outputs)
     if not facts["rules"]:
@@ -101,25 +100,29 @@ def show_memory(file: Path, as_json: bool) -> int:
 
 
 @contextmanager
-def _opened(table: Path, knowledge: Knowledge, reading: Reading) -> Iterator[TableParts]:
+def _opened(
+    table: Path, knowledge: Knowledge, reading: Reading, said: Feedback
+) -> Iterator[TableParts]:
     """The table, with the cluster if it is a folder. Faults in the block name the table."""
     try:
-        with ExitStack() as stack:
-            source = open_table(table, knowledge.read_options(reading))
-            client = stack.enter_context(configured_cluster()) if table.is_dir() else None
-            yield TableParts(source, client)
+        source = open_table(table, knowledge.read_options(reading))
+        if table.is_file():
+            yield TableParts(source, said.progress)
+            return
+        from assocmem.containers.cluster import configured_cluster
+
+        with configured_cluster() as client:
+            yield TableParts(source, said.progress, client)
     except ValueError as error:
         raise ValueError(f"{table}: {error}") from None
 
 
-def _gather(
-    job: FileRecall,
-    parts: TableParts,
-    drafts: Mapping[str, Path],
-    progress: Callable[[str, float], None],
-) -> Tally:
+def _gather(job: FileRecall, parts: TableParts, drafts: Mapping[str, Path]) -> Tally:
     """Run the job on every file, and write the lists and the page as the findings arrive."""
-    tally, page, files_done = Tally(), None, 0
+    tally, page = Tally(), None
+    if job.target:  # Here and not on the workers, which would bring back a cancelled folder.
+        for table in parts.source.files:
+            copy_path(table, job.root, job.target).parent.mkdir(parents=True, exist_ok=True)
     if job.for_page:
         from assocmem.report.page import Page
 
@@ -130,15 +133,13 @@ def _gather(
             for name in ("changes", "suspects")
             if f"--{name}" in drafts
         }
-        for found in stack.enter_context(closing(visit_files(parts.source, job, parts.client))):
+        stage = "repairing" if job.target else "checking"
+        for found in stack.enter_context(closing(parts.visit(stage, job))):
             for name, file in lists.items():
                 append_rows(file, getattr(found, name).with_columns(pl.col("row") + tally.records))
             if page and found.for_page:
                 page.add(*found.for_page, tally.records)
             tally.add(found.tally)
-            share = (files_done + found.share_done) / len(parts.source.files)
-            progress("repairing" if job.target else "checking", share)
-            files_done += found.share_done == 1
     if not tally.records:
         raise ValueError("The table has column names but no records.")
     if page:

@@ -1,7 +1,7 @@
 """Where a command's rules come from: a memory file, typed equations, or the table itself."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -10,12 +10,12 @@ import numpy as np
 from scipy import sparse
 
 from assocmem.cli.options import Learning, Reading
-from assocmem.containers import Parts
 from assocmem.equations import parse_rules
 from assocmem.graph.notes import ColumnNote
 from assocmem.graph.rules import Rules
 from assocmem.memory import Memory, load
 from assocmem.tables.table import ReadOptions, Source, name_key
+from assocmem.tables.visits import TableParts
 
 
 @dataclass(frozen=True)
@@ -52,6 +52,7 @@ class Knowledge:
     def read_options(self, reading: Reading) -> ReadOptions:
         """How to read a table for these rules."""
         known = [rules for rules in (self.saved and self.saved.rules, self.typed) if rules]
+        exceptions = [note.exemption for rules in known for note in rules.rule_notes]
         return ReadOptions(
             reading.sheet,
             "\t" if reading.separator in ("tab", r"\t") else reading.separator,
@@ -66,12 +67,13 @@ class Knowledge:
                 if rules.columns
                 for column in np.unique(rules.matrix.indices)
             ),
+            labels=tuple(
+                str(e.column) for e in exceptions if e and any(isinstance(v, str) for v in e.values)
+            ),
             learning=self.learns or any(rules.columns is None for rules in known),
         )
 
-    def memory(
-        self, source: Source, parts: Parts, progress: Callable[[str, float], None]
-    ) -> Memory:
+    def memory(self, parts: TableParts) -> Memory:
         """The rules to use on this table."""
         if self.saved and not self.typed:
             return self.saved
@@ -79,12 +81,11 @@ class Knowledge:
 
         known = None
         if self.typed:
-            progress("fitting the given rules", 0)
-            known = learning.fit_given(parts, _as_memory(self.typed, source), self.stated)
+            known = learning.fit_given(parts, _as_memory(self.typed, parts.source), self.stated)
             if not self.learns:
                 return _joined(self.saved, known) if self.saved else known
         method, seed = self.options.method, self.options.seed
-        return learning.learn(parts, method=method, known=known, seed=seed, progress=progress)
+        return learning.learn(parts, method=method, known=known, seed=seed, progress=parts.progress)
 
 
 def column_position(name: str, width: int) -> int:
@@ -107,10 +108,10 @@ def _joined(saved: Memory, given: Memory) -> Memory:
     """The saved rules followed by the given ones. The saved columns keep their places."""
     if (saved.columns is None) != (given.columns is None):
         raise ValueError("--memory and --rules must both name their columns, or neither.")
-    width, matrix, names = saved.matrix.shape[1], given.matrix, None
+    width, matrix = saved.matrix.shape[1], given.matrix
     notes = list(saved.column_notes or [ColumnNote()] * width)
-    if saved.columns and given.columns:
-        names, places = list(saved.columns), {name_key(n): p for p, n in enumerate(saved.columns)}
+    if (names := saved.columns) and given.columns:
+        places = {name_key(name): place for place, name in enumerate(names)}
         for column, name in enumerate(given.columns):
             if places.setdefault(name_key(name), len(names)) == len(names):
                 names.append(name)

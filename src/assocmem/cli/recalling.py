@@ -11,10 +11,11 @@ import polars as pl
 
 from assocmem.arrays import Ints
 from assocmem.memory import Memory
+from assocmem.recall.matching import find_names
 from assocmem.recall.result import Result
 from assocmem.report.tally import EXAMPLES, Tally
 from assocmem.tables.audit import rules_behind
-from assocmem.tables.table import NO_CELLS, Batch, Cells, Table, name_key
+from assocmem.tables.table import Batch, Cells, Table
 
 
 class Findings(NamedTuple):
@@ -23,7 +24,6 @@ class Findings(NamedTuple):
     tally: Tally
     changes: pl.DataFrame
     suspects: pl.DataFrame
-    share_done: float
     for_page: tuple[Any, Result] | None
 
 
@@ -41,25 +41,19 @@ class FileRecall:
     """Given if changes should name the rules behind them."""
     for_page: bool
 
-    def __call__(self, table: Table) -> Iterator[Findings]:
+    def __call__(self, table: Table) -> Iterator[tuple[float, Findings]]:
         with ExitStack() as stack:
             rewrite = None
-            if target := self.target:
-                if table.path != self.root:
-                    target /= table.path.relative_to(self.root)
-                    target.parent.mkdir(parents=True, exist_ok=True)
+            if self.target:
+                target = copy_path(table, self.root, self.target)
                 rewrite = stack.enter_context(table.rewriter(target))
             for batch in table.batches():
-                if not len(batch.records):
-                    if rewrite:
-                        rewrite(batch, NO_CELLS)
-                    continue
                 result = self.memory.recall(batch.records, frozen=batch.frozen, **self.options)
                 changes = result.changes.to_frame()
                 if rewrite:
                     columns = _positions(changes["column"], table.names)
                     rewrite(batch, Cells(result.changes.row, columns, result.changes.new))
-                yield self._findings(table, batch, result, changes)
+                yield batch.share_done, self._findings(table, batch, result, changes)
 
     def _findings(
         self, table: Table, batch: Batch, result: Result, changes: pl.DataFrame
@@ -68,7 +62,7 @@ class FileRecall:
         if self.equations is not None:
             changes = changes.with_columns(
                 rules_behind(
-                    self.memory.matrix,
+                    self.memory.rules.matrix,
                     self.equations,
                     result.broken[result.changes.row],
                     _positions(changes["column"], self._rule_columns(table)),
@@ -82,12 +76,12 @@ class FileRecall:
         )
         tally = Tally.of(result, changes, suspects, failures)
         for_page = (batch.records, result) if self.for_page else None
-        return Findings(tally, changes, suspects, batch.share_done, for_page)
+        return Findings(tally, changes, suspects, for_page)
 
     def _rule_columns(self, table: Table) -> tuple[str, ...] | None:
         """The names of the matrix's columns. One without names takes the number columns."""
         numeric = tuple(name for name in table.names or () if name not in table.text_columns)
-        return table.names and (self.memory.columns or numeric)
+        return table.names and (self.memory.rules.columns or numeric)
 
     def _located(self, rows: pl.DataFrame, table: Table, batch: Batch) -> pl.DataFrame:
         """Add where a person finds each row: its line, or its file in a folder."""
@@ -99,10 +93,13 @@ class FileRecall:
         return rows
 
 
+def copy_path(table: Table, root: Path, target: Path) -> Path:
+    """Where a file's copy goes: to `target` itself, or to the same place under it."""
+    return target / table.path.relative_to(root)
+
+
 def _positions(labels: pl.Series, names: tuple[str, ...] | None) -> Ints:
     if names is None or labels.is_empty():
         return labels.to_numpy().astype(np.int64)
-    places = {name_key(name): place for place, name in enumerate(names)}
-    places |= {name: place for place, name in enumerate(names)}
-    found = {label: places.get(label, places[name_key(label)]) for label in labels.unique()}
-    return labels.cast(pl.String).replace_strict(found, return_dtype=pl.Int64).to_numpy()
+    distinct = labels.unique().to_list()
+    return labels.replace_strict(distinct, find_names(distinct, names).tolist()).to_numpy()

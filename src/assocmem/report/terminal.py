@@ -90,6 +90,7 @@ def _findings(facts: Facts, repaired: bool) -> Iterator[Text]:
 
 
 def _rule_lines(rules: Sequence[Facts], limit: int) -> Iterator[Text]:
+    limit += len(rules) == limit + 1  # It takes the line that "and 1 more" would.
     for rule in rules[:limit]:
         remarks = [f"broken in {rule['broken']:,}"] if rule.get("broken") else []
         remarks += ["a habit"] * rule["habit"]

@@ -1,5 +1,6 @@
 """From cells as they were typed to a frame: which columns hold numbers, and how written."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -13,6 +14,8 @@ from assocmem.tables.table import DecimalMark, ReadOptions, name_key, shown
 
 _SAMPLE = 200
 """Cells looked at per column and batch to tell its kind. Reading then checks every cell."""
+
+_ID_NAME = re.compile(r"(?:^|[\W_])(?i:id|code|zip|sku|key|ref)$|[a-z](?:I[dD]|No|Code)$")
 
 
 class Grid(NamedTuple):
@@ -98,11 +101,12 @@ class _Evidence:
     either: tuple[int, str] | None = None
     """The line and text of a number whose value depends on the decimal mark."""
 
-    def is_text(self) -> bool:
+    def is_text(self, name: str) -> bool:
         # A few words among numbers are slips, and must be reported. Many different ones, as in
         # stock codes 85123 and 85123A, are the column's nature.
         varied = len(self.spellings) > 3 and self.words > 0.1 * self.numbers
-        return self.codes or varied or self.words > self.numbers
+        named_so = self.words > 0 and _ID_NAME.search(name) is not None
+        return self.codes or varied or named_so or self.words > self.numbers
 
 
 def survey(
@@ -120,7 +124,7 @@ def survey(
     for grid in grids:
         records += len(grid.lines)
         _gather(seen, grid, options)
-        numeric = {p: e for p, e in seen.items() if keys[p] in required or not e.is_text()}
+        numeric = {p: e for p, e in seen.items() if keys[p] in required or not e.is_text(names[p])}
         empty = any(names[p] and not e.numbers + e.words for p, e in seen.items())
         marked = options.decimal or usual_decimal or _voted_decimal(numeric.values())
         if records and not empty and (marked or not any(e.either for e in numeric.values())):

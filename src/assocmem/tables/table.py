@@ -8,8 +8,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-import numpy as np
-
 from assocmem.arrays import Floats, Ints
 
 DecimalMark = Literal[".", ","]
@@ -34,16 +32,20 @@ class ReadOptions:
     """Columns that hold no quantities, whatever they look like."""
     numbers: tuple[str, ...] = ()
     """Columns that must hold numbers, because rules use them."""
+    labels: tuple[str, ...] = ()
+    """Columns that are text if present, because rules make exceptions by their spelling."""
     learning: bool = True
     """Whether any column may end up in a rule. If not, only `numbers` are read strictly."""
 
     def declared_text(self, names: Iterable[str]) -> set[str]:
-        """The keys of the `text` columns, each of which must be among these names."""
+        """The keys of the columns to read as text, in a table with these names."""
         keys = set(map(name_key, names))
         for name in self.text:
             if name_key(name) not in keys:
                 raise ValueError(f"--text names {shown(name)}, but the table has no such column.")
-        return set(map(name_key, self.text))
+            if name_key(name) in map(name_key, self.numbers):
+                raise ValueError(f"--text names {shown(name)}, but a rule needs its numbers.")
+        return set(map(name_key, self.text + self.labels))
 
 
 class Cells(NamedTuple):
@@ -52,9 +54,6 @@ class Cells(NamedTuple):
     row: Ints
     column: Ints
     value: Floats
-
-
-NO_CELLS = Cells(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))
 
 
 @dataclass(frozen=True)

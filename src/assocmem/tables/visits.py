@@ -10,34 +10,45 @@ from assocmem.tables.table import Source, Table
 
 Outcome = TypeVar("Outcome")
 
-
-def visit_files(
-    source: Source, visit: Callable[[Table], Iterable[Outcome]], client: Any
-) -> Generator[Outcome, None, None]:
-    """All that `visit` yields for each file, in order. `client` is Dask's, or None."""
-    if client is None:
-        for table in source.files:
-            yield from visit(table)
-        return
-    waiting = client.map(partial(_listed, visit), source.files, key="assocmem", pure=False)[::-1]
-    while waiting:
-        yield from waiting.pop().result()  # Dropping a future frees its result on the worker.
+Visit = Callable[[Table], Iterable[tuple[float, Outcome]]]
+"""Yields, for each batch of a file, the share of the file that is done and an outcome."""
 
 
 @dataclass(frozen=True)
 class TableParts(Parts):
-    """A table's records, as learning visits them."""
+    """A table, as learning and recall visit it."""
 
     source: Source
+    progress: Callable[[str, float], None]
     client: Any = None
+    """A Dask client, or None to work in this process."""
 
     def map(self, task: Callable[[Records], Outcome]) -> Iterator[Outcome]:
-        return visit_files(self.source, partial(_on_records, task), self.client)
+        return self.visit("reading", partial(_on_records, task))
+
+    def visit(self, stage: str, visit: Visit[Outcome]) -> Generator[Outcome, None, None]:
+        """The outcomes of all files, in order."""
+        files = self.source.files
+        for done, outcomes in enumerate(self._by_file(visit)):
+            for share, outcome in outcomes:
+                self.progress(stage, (done + share) / len(files))
+                yield outcome
+
+    def _by_file(self, visit: Visit[Outcome]) -> Iterator[Iterable[tuple[float, Outcome]]]:
+        if self.client is None:
+            yield from map(visit, self.source.files)
+            return
+        task = partial(_listed, visit)
+        waiting = self.client.map(task, self.source.files, key="assocmem", pure=False)[::-1]
+        while waiting:
+            yield waiting.pop().result()  # Dropping a future frees its result on the worker.
 
 
-def _listed(visit: Callable[[Table], Iterable[Outcome]], table: Table) -> list[Outcome]:
+def _listed(visit: Visit[Outcome], table: Table) -> list[tuple[float, Outcome]]:
     return list(visit(table))
 
 
-def _on_records(task: Callable[[Records], Outcome], table: Table) -> Iterator[Outcome]:
-    return (task(as_records(batch.records)) for batch in table.batches())
+def _on_records(
+    task: Callable[[Records], Outcome], table: Table
+) -> Iterator[tuple[float, Outcome]]:
+    return ((batch.share_done, task(as_records(batch.records))) for batch in table.batches())
