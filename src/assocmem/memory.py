@@ -2,16 +2,16 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from numbers import Real
-from typing import Any, NoReturn, Self
+from typing import Any, NoReturn, Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
 from assocmem.arrays import Floats
-from assocmem.containers import Label, as_records
+from assocmem.containers import Label, as_records, is_dask
 from assocmem.equations import format_equations, parse_equations
 from assocmem.graph.notes import ColumnNote, RuleNote
 from assocmem.graph.rules import Rules
@@ -53,7 +53,7 @@ class Memory:
 
     @classmethod
     def from_equations(cls, equations: Sequence[str], tolerance: ArrayLike | None = None) -> Self:
-        """The memory of equations such as "total = net + tax", exact unless a tolerance is given."""
+        """The memory of equations such as "total = net + tax": exact, or within `tolerance`."""
         return cls.from_rules(parse_equations(equations, tolerance))
 
     @classmethod
@@ -120,11 +120,22 @@ class Memory:
         `locked` columns are never blamed. `trust` weighs the blame on each column (1 by default),
         as a mapping or a weight per column of the memory. `accept` applies the suspects of at
         least that probability, as guesses. `frozen=(rows, columns)` lists cells that may be
-        blamed but not changed: their group of rules fails instead.
+        blamed but not changed: their group of rules fails instead. A Dask collection gives a
+        `LazyResult`.
         """
         if accept is not None and not (isinstance(accept, Real) and 0 <= accept <= 1):
             raise ValueError(f"accept must be a probability between 0 and 1; got {accept!r}.")
         chosen = resolve_decoder(decoder)
+        if is_dask(damaged):
+            from assocmem.containers.dask_parts import DaskParts
+            from assocmem.recall.lazy import LazyResult
+
+            if frozen is not None:
+                raise ValueError("frozen lists rows by position, which a Dask collection lacks.")
+            recall = partial(
+                self.recall, decoder=decoder, locked=locked, trust=trust, accept=accept
+            )
+            return cast(Result, LazyResult(recall, DaskParts(damaged)))
         return Call(self._engine, as_records(damaged), locked, trust, frozen).recall(chosen, accept)
 
     def estimate(self, damaged: Any, decoder: str | Decoder = "expander") -> Floats:

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from assocmem.arrays import Floats, Ints
-from assocmem.containers.records import CellTypes, Columns, Records
+from assocmem.compiled import chunks_of, on_every_core
+from assocmem.containers.records import CellTypes, Columns, Records, is_everything
 
 
 class ArrayRecords(Records):
@@ -14,7 +15,8 @@ class ArrayRecords(Records):
 
     def __init__(self, table: Any) -> None:
         try:
-            array = np.asarray(table)
+            masked = np.ma.is_masked(table)
+            array = np.ma.filled(table.astype(np.float64), np.nan) if masked else np.asarray(table)
             if array.dtype.kind == "O":
                 array = array.astype(np.float64)
         except (TypeError, ValueError) as error:
@@ -33,7 +35,7 @@ class ArrayRecords(Records):
         return list(range(self.width) if among is None else among)
 
     def block(self, columns: Columns) -> Floats:
-        whole = len(columns) == self.width and np.array_equal(columns, np.arange(self.width))
+        whole = is_everything(columns, self.width)
         return np.asarray(self._rows if whole else self._rows[:, columns], np.float64)
 
     def cell_types(self, columns: Columns) -> CellTypes:
@@ -47,6 +49,13 @@ class ArrayRecords(Records):
         return np.asarray(columns)
 
     def with_cells(self, rows: Ints, columns: Ints, values: Floats) -> Any:
-        copy = self._rows.copy(order="K")
-        copy[rows, columns] = values
-        return copy.reshape(self._array.shape)
+        return patched(self._rows, rows, columns, values).reshape(self._array.shape)
+
+
+def patched(block: NDArray[Any], rows: Ints, columns: Ints, values: Floats) -> NDArray[Any]:
+    """A copy of a block in its own memory order, with those cells replaced."""
+    copy = np.empty_like(block)
+    target, source = (copy, block) if copy.flags.c_contiguous else (copy.T, block.T)
+    on_every_core(lambda part: np.copyto(target[part], source[part]), chunks_of(*target.shape))
+    copy[rows, columns] = values
+    return copy

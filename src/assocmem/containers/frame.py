@@ -1,62 +1,63 @@
-"""pandas and polars frames as records."""
+"""What pandas and polars frames have in common."""
 
+from abc import abstractmethod
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-import narwhals as nw
 import numpy as np
 from numpy.typing import NDArray
 
-from assocmem.arrays import Floats, Ints
+from assocmem.arrays import Ints
 from assocmem.containers.records import CellTypes, Columns, Records
 
-
-def is_frame(table: Any) -> bool:
-    """Whether this is a frame held in memory."""
-    return bool(nw.dependencies.is_into_dataframe(table))
+BLANK_SPELLINGS = ("", ".", "-", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null")
 
 
 class FrameRecords(Records):
     """A frame with a record per row."""
 
-    def __init__(self, table: Any) -> None:
-        self._frame = nw.from_native(table, eager_only=True)
-        self._labels = self._frame.columns
-        self._dtypes = self._frame.schema.dtypes()
-        self.height, self.width = self._frame.shape
-        self.names = tuple(map(str, self._labels))
+    def __init__(self, frame: Any, labels: Sequence[Any]) -> None:
+        self._frame = frame
+        self._labels = np.fromiter(labels, object, len(labels))
+        self.height, self.width = frame.shape
+        self.names = tuple(map(str, labels))
+        if len(set(self.names)) < self.width:
+            name = Counter(self.names).most_common(1)[0][0]
+            raise ValueError(f"Duplicate column name {name!r}; each column needs its own.")
 
     def numeric_columns(self, among: Columns | None = None) -> list[int]:
-        return [
-            c
-            for c in (range(self.width) if among is None else among)
-            if self._dtypes[c].is_numeric()
-        ]
-
-    def block(self, columns: Columns) -> Floats:
-        block = np.empty((self.height, len(columns)), order="F")
-        for place, column in enumerate(columns):
-            block[:, place] = self._frame[:, int(column)].cast(nw.Float64).to_numpy()
-        return block
+        columns = range(self.width) if among is None else map(int, among)
+        return [column for column in columns if self._holds_numbers(column)]
 
     def cell_types(self, columns: Columns) -> CellTypes:
-        names = [str(self._dtypes[column]).lower() for column in columns]
-        return CellTypes(
-            tuple(np.dtype(n if n in np.sctypeDict else "f8") for n in names), len(names)
-        )
-
-    def texts(self, column: int, rows: Ints | None = None) -> NDArray[np.object_]:
-        series = self._frame[:, column] if rows is None else self._frame[:, column][rows]
-        texts = np.array(series.cast(nw.String).to_list(), object)
-        texts[series.is_null().to_numpy()] = None
-        return texts
+        return CellTypes(tuple(map(self._numpy_type, columns)), len(columns))
 
     def labels(self, columns: Columns) -> NDArray[Any]:
-        return np.array(self._labels, object)[columns]
+        return self._labels[columns]
 
-    def with_cells(self, rows: Ints, columns: Ints, values: Floats) -> Any:
-        changed = []
-        for column in np.unique(columns).tolist():
-            series, here = self._frame[:, column], columns == column
-            new = nw.new_series("", values[here], backend=series.implementation).cast(series.dtype)
-            changed.append(series.scatter(rows[here].tolist(), new))
-        return self._frame.clone().with_columns(changed).to_native()
+    @abstractmethod
+    def _holds_numbers(self, column: int) -> bool: ...
+
+    @abstractmethod
+    def _numpy_type(self, column: int) -> np.dtype[Any]:
+        """The NumPy type with the range and precision of that column."""
+
+    def _not_numbers(self, column: int, row: int, value: object) -> ValueError:
+        return ValueError(
+            f"Column {self._labels[column]!r} must hold numbers, but row {row} holds {value!r}."
+        )
+
+
+def by_column(columns: Ints) -> Iterator[tuple[int, Ints]]:
+    """Each column that occurs, with the places where it does."""
+    order = np.argsort(columns.astype(np.min_scalar_type(columns.max(initial=0))), kind="stable")
+    counts = np.bincount(columns)
+    ends = counts.cumsum()
+    for column in np.flatnonzero(counts).tolist():
+        yield column, order[ends[column] - counts[column] : ends[column]]
+
+
+def as_text(value: float) -> str:
+    """A number for a column that holds its numbers as text."""
+    return np.format_float_positional(value, trim="-")

@@ -33,5 +33,14 @@ def as_parts(table: Any) -> Parts:
     """Any table as parts; an array or a frame is a single part."""
     if isinstance(table, Parts):
         return table
+    if is_dask(table):
+        from assocmem.containers.dask_parts import DaskParts
+
+        return DaskParts(table)
     records = as_records(table)
     return Batches(lambda: [records])
+
+
+def is_dask(table: Any) -> bool:
+    """Whether this is a Dask collection."""
+    return hasattr(type(table), "__dask_graph__")

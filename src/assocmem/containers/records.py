@@ -85,6 +85,11 @@ class Records(ABC):
         """A copy of the user's container with those cells replaced."""
 
 
+def is_everything(columns: Columns, width: int) -> bool:
+    """Whether these are all the columns, in order."""
+    return len(columns) == width and bool((np.arange(width) == columns).all())
+
+
 @cache
 def _limits(dtype: np.dtype[Any]) -> tuple[float, float, float, float]:
     if dtype.kind == "f":

@@ -1,8 +1,7 @@
-"""Recognise what kind of container a user passed."""
+"""Recognise what kind of container a user passed, without importing its library."""
 
+import sys
 from typing import Any
-
-import numpy as np
 
 from assocmem.containers.array import ArrayRecords
 from assocmem.containers.records import Records
@@ -12,9 +11,21 @@ def as_records(table: Any) -> Records:
     """Wrap an array, a nested list or a frame."""
     if isinstance(table, Records):
         return table
-    if not isinstance(table, np.ndarray | list | tuple):
-        from assocmem.containers.frame import FrameRecords, is_frame
+    if is_instance(table, "pandas", "DataFrame"):
+        from assocmem.containers.pandas_frame import PandasRecords
 
-        if is_frame(table):
-            return FrameRecords(table)
+        return PandasRecords(table)
+    if is_instance(table, "pandas", "Series"):
+        from assocmem.containers.pandas_frame import PandasRow
+
+        return PandasRow(table)
+    if is_instance(table, "polars", "DataFrame"):
+        from assocmem.containers.polars_frame import PolarsRecords
+
+        return PolarsRecords(table)
     return ArrayRecords(table)
+
+
+def is_instance(value: Any, module: str, name: str) -> bool:
+    """Whether a value is of a class from a library. It cannot be, unless that was imported."""
+    return isinstance(value, getattr(sys.modules.get(module), name, ()))

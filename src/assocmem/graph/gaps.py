@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from assocmem.arrays import Bools, Floats, Ints
+from assocmem.arrays import Bools, Floats, Ints, read_only
 from assocmem.compiled import kernel, step
 from assocmem.graph.edges import Edges, Indices
 
@@ -46,6 +46,7 @@ def gauge_of(
         np.maximum.at(coarsest, rules, roundoff[matrix.indices])
     whole: Bools = offsets == np.rint(offsets)
     whole[rules[matrix.data != np.rint(matrix.data)]] = False
+    whole &= np.less_equal(relative, 1e-5)  # Rounding to a few digits affects whole numbers too.
     return Gauge(
         matrix.indptr.astype(np.uint32),
         matrix.indices.astype(np.uint32),
@@ -77,9 +78,7 @@ def measure(gauge: Gauge, records: Floats) -> tuple[Floats, Floats]:
     """
     gaps = np.empty((len(records), len(gauge.offsets)))
     slack = np.empty_like(gaps)
-    records = records.view()
-    records.flags.writeable = False  # One compiled version serves writable and read-only input.
-    _measure_all(gauge, records, gaps, slack)
+    _measure_all(gauge, read_only(records), gaps, slack)
     return gaps, slack
 
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from assocmem.arrays import Bools, Floats, Ints
+from assocmem.arrays import Bools, Floats, Ints, read_only
 from assocmem.compiled import kernel
 from assocmem.graph.gaps import Gauge, measure, part_of
 from assocmem.recall.cascade import run_cascade, run_decoder
@@ -92,9 +92,20 @@ class Court:
 
 
 def _cells(block: Floats, rows: Ints, columns: Ints) -> Floats:
-    if len(columns) < block.shape[1]:
-        return np.ascontiguousarray(block[rows[:, None], columns])
-    return np.ascontiguousarray(block if len(rows) == len(block) else block[rows])
+    """Those rows and columns, in C order."""
+    if block.flags.c_contiguous and block.shape == (len(rows), len(columns)):
+        return block
+    cells = np.empty((len(rows), len(columns)))
+    _gather(read_only(block), rows, columns, cells)
+    return cells
+
+
+@kernel
+def _gather(block: Floats, rows: Ints, columns: Ints, cells: Floats) -> None:
+    for first in range(0, len(rows), 16):  # A few rows at a time suits either memory order.
+        for place, column in enumerate(columns):
+            for row in range(first, min(first + 16, len(rows))):
+                cells[np.uint64(row), place] = block[np.uint64(rows[row]), np.uint64(column)]
 
 
 @kernel

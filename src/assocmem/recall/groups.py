@@ -35,11 +35,15 @@ class Group:
     @cached_property
     def whitening(self) -> Floats:
         """A row per rule that maps gaps to coordinates in which the rules are orthonormal."""
-        balanced, scales = self.matrix, np.ones(len(self.rules))
-        for _ in range(3):  # Neither a rule's units nor a column's should matter.
-            by_rule = 1 / np.sqrt(balanced.power(2).sum(axis=1))
-            balanced, scales = balanced * by_rule[:, None], scales * by_rule
-            balanced = balanced / np.sqrt(balanced.power(2).sum(axis=0))
+        # Neither a rule's units nor a column's should matter, so even out the weights' logarithms.
+        terms = self.matrix.tocoo()
+        logs, by_column = np.log(np.abs(terms.data)), np.zeros(len(self.columns))
+        for _ in range(20):
+            by_rule = np.bincount(terms.row, logs - by_column[terms.col]) / np.bincount(terms.row)
+            by_column = np.bincount(terms.col, logs - by_rule[terms.row]) / np.bincount(terms.col)
+        scales = np.exp(-by_rule)
+        balanced = self.matrix * scales[:, None]
+        balanced = balanced / np.sqrt(balanced.power(2).sum(axis=0))
         strengths, axes = np.linalg.eigh((balanced @ balanced.T).toarray())
         independent = strengths > 1e-12 * strengths[-1]
         whitening = scales[:, None] * axes[:, independent] / np.sqrt(strengths[independent])

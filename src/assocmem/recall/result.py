@@ -1,15 +1,15 @@
 """What recall returns."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from assocmem.arrays import Bools, Floats, Ints
+from assocmem.arrays import Bools, Floats, Ints, read_only
 from assocmem.containers import Label
 from assocmem.recall.findings import AMBIGUOUS, CONFIRMED_FILL, STATUSES
 from assocmem.recall.suspects import Doubts
@@ -50,6 +50,15 @@ class Listing(Generic[Row]):
         self._row_type: type[Row] = row_type
         self._fields = dict(zip(row_type._fields, fields, strict=True))
 
+    @classmethod
+    def stacked(cls, parts: Sequence[Self], first_rows: Ints) -> Self:
+        """The listings of consecutive parts of a table as one."""
+        fields = {name: [part._fields[name] for part in parts] for name in parts[0]._fields}
+        fields["row"] = [
+            rows + first for rows, first in zip(fields["row"], first_rows, strict=True)
+        ]
+        return cls(parts[0]._row_type, *map(np.concatenate, fields.values()))
+
     def __len__(self) -> int:
         return len(self._fields["row"])
 
@@ -62,7 +71,7 @@ class Listing(Generic[Row]):
     def __getattr__(self, name: str) -> NDArray[Any]:
         if name.startswith("_") or name not in self._fields:
             raise AttributeError(name)
-        return _read_only(self._fields[name])
+        return read_only(self._fields[name])
 
     def __repr__(self) -> str:
         shown = [repr(self[index]) for index in range(min(len(self), 10))]
@@ -96,7 +105,13 @@ class Result:
     @property
     def status(self) -> NDArray[np.str_]:
         """Per record: "clean", "repaired", "ambiguous", "failed" or "unchecked"."""
-        return _read_only(self._status)
+        return read_only(self._status)
+
+    @property
+    def counts(self) -> dict[str, int]:
+        """The number of records with each status."""
+        counts = np.bincount(self._codes, minlength=len(STATUSES))
+        return dict(zip(STATUSES, counts.tolist(), strict=True))
 
     @property
     def unresolved(self) -> Bools:
@@ -132,17 +147,10 @@ class Result:
         return np.array(STATUSES)[self._codes]
 
     def __repr__(self) -> str:
-        counts = np.bincount(self._codes, minlength=len(STATUSES))
-        parts = [f"{count} {name}" for name, count in zip(STATUSES, counts, strict=True) if count]
+        parts = [f"{count} {name}" for name, count in self.counts.items() if count]
         return f"<Result: {', '.join(parts) or 'no records'}; {len(self._changes)} cells changed>"
 
     def _repr_html_(self) -> str:
         from assocmem.report.notebook import result_html
 
         return result_html(self)
-
-
-def _read_only(array: NDArray[Any]) -> NDArray[Any]:
-    view = array.view()
-    view.flags.writeable = False
-    return view

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from assocmem.arrays import Bools, Floats, Ints
+from assocmem.arrays import Bools, Floats, Ints, read_only
 from assocmem.graph.edges import Indices
 from assocmem.recall.findings import FINDING, UNSETTLED, joined
 from assocmem.recall.groups import Group
@@ -40,8 +40,7 @@ class Docket:
     """Records of one group's columns that await a verdict, and the verdicts so far."""
 
     def __init__(self, records: Floats, gaps: Floats, slack: Floats) -> None:
-        self.records, self.gaps, self.slack = records.view(), gaps, slack
-        self.records.flags.writeable = False
+        self.records, self.gaps, self.slack = read_only(records), gaps, slack
         self.status = np.full(len(records), UNSETTLED, np.uint8)
         self.findings: list[NDArray[Any]] = []
 
