@@ -53,7 +53,7 @@ def _search(space: Balanced, rng: np.random.Generator) -> Floats:
     basis = space.basis.astype(np.float32)
     found = _extended(space.basis[:0], shrink(climb(basis, rng), basis), space)
     # Where climbing gets few of the rows, roaming does best with all of them still in play.
-    if 2 * len(found) < height <= _ROAMING_RATIO * width:
+    if 2 * len(found) < height <= _ROAMING_RATIO * width and not _are_short(found):
         for rows in roam(basis, _roaming_steps(height, width), rng):
             known = len(found)
             found = _extended(found, shrink(rows, basis), space)
@@ -66,6 +66,11 @@ def _search(space: Balanced, rng: np.random.Generator) -> Floats:
         found = _extended(found, least_l1(climb(missing, rng)[:_STUBBORN], basis), space)
         idle = 0 if len(found) > known else idle + 1
     return found
+
+
+def _are_short(found: Floats) -> bool:
+    """Whether these are the short rules of an ordinary table, of which climbing misses none."""
+    return bool(np.count_nonzero(np.count_nonzero(found, axis=1) <= 8) >= 3)
 
 
 def _roaming_steps(height: int, width: int) -> int:
@@ -115,7 +120,7 @@ def _rest(found: Floats, space: Balanced) -> Floats:
     if len(found):
         taken = _pivots(found)
         rest = rest - np.linalg.solve(found[:, taken].T, rest[:, taken].T).T @ found
-    rest = unit(np.linalg.solve(rest[:, _pivots(rest)], rest))
+    rest = unit(scipy.linalg.solve(rest[:, _pivots(rest)], rest))
     return np.asarray(rest * (np.abs(rest) > space.headroom * space.floor(rest)))
 
 

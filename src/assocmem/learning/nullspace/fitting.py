@@ -44,7 +44,7 @@ def fitted(support: Ints, weights: Floats, covariance: Floats, count: int) -> Fi
     pull = covariance @ weights
     weights = weights - (root @ (pull - (weights @ pull) * weights)) @ root
     weights /= np.sqrt(weights @ weights)
-    variance = abs(weights @ covariance @ weights)
+    variance = abs(float(weights @ covariance @ weights))
     looseness = np.abs(np.vecdot(root.T, root.T) - weights**2)
     errors = np.sqrt(variance * looseness / max(count - len(support), 1))
     return Fit(support, weights, errors, np.sqrt(variance), count)
@@ -67,15 +67,17 @@ def stated(fit: Fit, mean: Floats, spread: Floats) -> Rule:
     raw = fit.weights / spread
     whole = whole_weights(raw, fit.errors / spread)
     weights = raw / np.abs(raw).max() if whole is None else whole
-    scale = np.sqrt((weights @ weights) / (raw @ raw))
-    offset = weights @ mean
-    doubt = scale * fit.scatter / np.sqrt(fit.records) + ROUNDOFF * (np.abs(weights) @ np.abs(mean))
+    offset = float(weights @ mean)
+
+    # Whole weights are exact. Any others pass their own errors on to the offset.
+    doubt = fit.scatter / np.sqrt(fit.records)
     if whole is None:
-        doubt += scale * np.linalg.norm(fit.errors * mean / spread)
-    plain = 0.0 if whole is None else round(offset)
-    return Rule(
-        fit.support, weights, plain if abs(offset - plain) <= STANDARD_ERRORS * doubt else offset
-    )
+        doubt += np.linalg.norm(fit.errors * (mean / spread))
+    doubt *= np.abs(weights).max() / np.abs(raw).max()
+    doubt += ROUNDOFF * (np.abs(weights) @ np.abs(mean))
+    plain = 0 if whole is None else round(offset)
+    fits = abs(offset - plain) <= STANDARD_ERRORS * doubt
+    return Rule(fit.support, weights, float(plain) if fits else offset)
 
 
 def as_candidates(rules: list[Rule], width: int) -> Candidates:

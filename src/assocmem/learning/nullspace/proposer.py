@@ -76,27 +76,31 @@ def _with_approximate_rules(
     clean = cleaned(records)
     rules = exact
     for basis, noise in _approximate_complements(clean.table, np.isnan(records), len(exact)):
-        more = trimmed_rules(sparse_vectors(basis, rng, noise), records, clean)
-        rules = _sparsest_independent(rules + more, clean.spread, _SAME_FIT)
-        if _cover_all(rules, width):
+        if len(basis) >= len(rules):
+            more = trimmed_rules(sparse_vectors(basis, rng, noise), records, clean)
+            rules = _sparsest_independent(rules + more, clean.spread, _SAME_FIT)
+        # Beside exact rules, damage is confined to a few columns, where it may be heavy enough
+        # to hide a rule until it is mended.
+        if not exact and len(rules) >= len(basis) and _cover_all(rules, width):
             break
     # An exact rule with one tiny term must not give way to a near copy without that term.
     return _sparsest_independent(exact + rules, clean.spread, _SAME_RULE)
 
 
-def _sparsest_independent(rules: list[Rule], spread: Floats, least: float) -> list[Rule]:
-    rules = sorted(rules, key=lambda rule: len(rule.support))
-    rows = unit(as_candidates(rules, len(spread)).matrix.toarray() * spread)
-    return [rules[index] for index in independent(rows @ rows.T, least)]
-
-
 def _approximate_complements(
     table: Floats, blank: Bools, known: int
 ) -> Iterator[tuple[Floats, float]]:
-    """Those of the table as it is and then, if they are still wanted, those of the mended one."""
+    """Those of the table as it is and then, if more are wanted, those of the mended table."""
     yield from below_jumps(table, known)
     if mend(table, blank):
         yield from below_jumps(table, known)
+
+
+def _sparsest_independent(rules: list[Rule], spread: Floats, least: float) -> list[Rule]:
+    rules = sorted(rules, key=lambda rule: len(rule.support))
+    rows = as_candidates(rules, len(spread)).matrix.toarray() * spread
+    rows = unit(rows / np.abs(rows).max(axis=1, keepdims=True))  # Squares must not overflow.
+    return [rules[index] for index in independent(rows @ rows.T, least)]
 
 
 def _cover_all(rules: list[Rule], width: int) -> bool:

@@ -67,7 +67,7 @@ def _start(basis: Singles, rng: np.random.Generator) -> Singles:
     chosen = np.argsort(rng.exponential(size=width) / _lengths(basis.T) ** 2)[:height]
     turn = basis[:, chosen].T
     jitter = 0.1 * turn.std() + 1e-3  # Equal columns would otherwise never part.
-    return turn + jitter * rng.standard_normal(turn.shape, np.float32)
+    return np.asarray(turn + jitter * rng.standard_normal(turn.shape, np.float32))
 
 
 def _nearest_orthogonal(square: Singles) -> Singles:

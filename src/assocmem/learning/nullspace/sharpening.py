@@ -26,7 +26,7 @@ def shrink(rows: Singles, basis: Singles) -> Singles:
         rows = unit((rows * (sizes > threshold)) @ basis.T) @ basis
         sizes = np.abs(rows)
         threshold = np.maximum(0.7 * threshold, _background(sizes))
-    return rows * (sizes > threshold)
+    return np.asarray(rows * (sizes > threshold))
 
 
 def least_l1(rows: Singles, basis: Singles) -> Singles:
@@ -45,7 +45,7 @@ def least_l1(rows: Singles, basis: Singles) -> Singles:
         coordinates += (1 - np.vecdot(coordinates, anchors))[:, None] * anchors
         rows = coordinates @ basis
     sizes = np.abs(rows)
-    return rows * (sizes > np.maximum(_background(sizes), 0.1 * threshold))
+    return np.asarray(rows * (sizes > np.maximum(_background(sizes), 0.1 * threshold)))
 
 
 def _background(sizes: Singles) -> Singles:

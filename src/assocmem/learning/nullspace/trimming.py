@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from assocmem.arrays import Floats, Ints
-from assocmem.learning.nullspace.balance import ZERO_WITHIN, unit
+from assocmem.learning.nullspace.balance import unit
 from assocmem.learning.nullspace.cleaning import Cleaned
 from assocmem.learning.nullspace.elimination import eliminate
 from assocmem.learning.nullspace.fitting import MOST_FITTED_TERMS, Fit, Rule, fitted, stated
@@ -16,10 +16,12 @@ from assocmem.learning.nullspace.fitting import MOST_FITTED_TERMS, Fit, Rule, fi
 _BEST_SHARE, _ITS_REACH = 0.25, 0.32
 # In standard deviations: a close cut sheds the errors, and a last wide one leaves no bias.
 _LIKELY_WITHIN, _SOUND_WITHIN = 2.0, 4.0
+# Standard errors that make a term real: among a million idle columns, none is expected to pass.
+_REAL_TERM = 5.5
 # Gaps below this, in standard units, are roundoff.
 _EXACT = 1e-11
 # Trimming settles in three to six steps, and each round of new terms finds smaller weights.
-_MOST_TRIMS, _MOST_ROUNDS = 20, 5
+_MOST_TRIMS, _MOST_ROUNDS = 20, 10
 # Correlated columns all look like the missing term, so only the likeliest few join at once.
 _NEW_TERMS = 10
 # Records beyond one for each term, which is the least that a fit needs to show its scatter.
@@ -31,7 +33,7 @@ class _Trimmed(NamedTuple):
     mean: Floats
     """Of the rule's columns in the sound records, in standard units."""
     gaps: Floats
-    """Of each record; zero for one that is not sound."""
+    """Of each record, clipped so that small errors weigh little; zero if it is not sound."""
 
 
 def trimmed_rules(rows: Floats, records: Floats, clean: Cleaned) -> list[Rule]:
@@ -43,7 +45,7 @@ def trimmed_rules(rows: Floats, records: Floats, clean: Cleaned) -> list[Rule]:
     rows = np.zeros((len(trimmed), len(columns)))
     for row, (fit, _, _) in zip(rows, trimmed, strict=True):
         row[fit.support] = fit.weights
-    errors = np.array([ZERO_WITHIN * fit.errors.max() + _EXACT for fit, _, _ in trimmed])
+    errors = np.array([_REAL_TERM * fit.errors.max() + _EXACT for fit, _, _ in trimmed])
     thinned = eliminate(rows, errors, even_out=False)
     trimmed = [*compress(trimmed, ~thinned), *_grown(unit(rows[thinned]), columns, clean.table)]
     return [
@@ -61,13 +63,12 @@ def _grown(rows: Floats | list[Floats], columns: Floats, table: Floats) -> list[
         rows = []
         for trimmed, slope in zip(fits, slopes, strict=True):
             fit = trimmed.fit
-            slope /= fit.records
             slope[fit.support] = 0.0
             new = np.argsort(-np.abs(slope))[:_NEW_TERMS]
-            new = new[np.abs(slope[new]) > ZERO_WITHIN * fit.scatter / np.sqrt(fit.records)]
+            new = new[np.abs(slope[new]) > _REAL_TERM * np.linalg.norm(trimmed.gaps)]
             if new.size and rounds_left and fit.scatter > _EXACT:
                 row = np.zeros(len(columns))
-                row[fit.support], row[new] = fit.weights, -slope[new]
+                row[fit.support], row[new] = fit.weights, -slope[new] / fit.records
                 rows.append(row)
             else:
                 done.append(trimmed)
@@ -82,7 +83,7 @@ def _trimmed(row: Floats, columns: Floats) -> _Trimmed | None:
         if trimmed is None:
             break
         fit = trimmed.fit
-        real = np.abs(fit.weights) > ZERO_WITHIN * fit.errors + _EXACT
+        real = np.abs(fit.weights) > _REAL_TERM * fit.errors + _EXACT
         if real.all():
             return trimmed
         support, weights = support[real], fit.weights[real]
@@ -104,6 +105,7 @@ def _concentrated(support: Ints, weights: Floats, block: Floats) -> _Trimmed | N
         reach = np.partition(sizes, best)[best] + _EXACT
         last_cut, cut = cut, _LIKELY_WITHIN * reach / _ITS_REACH
         settled = cut > 0.95 * last_cut or reach < 2 * _EXACT or not trims_left
+        close = cut
         if settled:
             # Rounding makes gaps discrete, and a quantile of those can be far too small.
             cut = max(cut, _SOUND_WITHIN * np.sqrt(np.mean(sizes[sizes <= 5 * cut] ** 2)))
@@ -117,5 +119,5 @@ def _concentrated(support: Ints, weights: Floats, block: Floats) -> _Trimmed | N
         weights = fit.weights
         gaps = weights @ block - weights @ mean
         if settled:
-            return _Trimmed(fit, mean, np.where(sound, gaps, 0.0))
+            return _Trimmed(fit, mean, np.where(sound, gaps.clip(-close, close), 0.0))
     return None
