@@ -32,7 +32,10 @@ def cleaned(records: Floats) -> Cleaned:
     mean = table.sum(axis=0) / present
     table -= mean
     table[blank] = 0.0
+    reach = np.abs(table).max(axis=0)
+    reach[reach == 0] = 1.0
+    table /= reach  # Keeps the squares from overflowing.
     spread = np.sqrt(np.einsum("ij,ij->j", table, table) / present)
     spread[spread == 0] = 1.0
     table /= spread
-    return Cleaned(table, mean, spread)
+    return Cleaned(table, mean, spread * reach)

@@ -51,14 +51,16 @@ def fitted(support: Ints, weights: Floats, covariance: Floats, count: int) -> Fi
 
 
 def exact_rule(row: Floats, noise: float, moments: Moments) -> Rule:
-    """The rule for a vector of the complement, refitted on its support."""
+    """The rule for a vector of the complement. Weights that are not whole are refitted."""
     support = (row != 0).nonzero()[0]
-    weights, errors = row[support], np.full(len(support), noise)
-    fit = Fit(support, weights, errors, noise * np.sqrt(moments.count), moments.count)
-    if len(support) <= MOST_FITTED_TERMS:
-        better = fitted(support, weights, moments.among(support), moments.count)
-        fit = fit._replace(weights=better.weights) if better else fit
-    return stated(fit, moments.mean[support], moments.spread)
+    weights, mean = row[support], moments.mean[support]
+    scatter = noise * np.sqrt(moments.count)
+    fit = Fit(support, weights, np.full(len(support), noise), scatter, moments.count)
+    rule = stated(fit, mean, moments.spread)
+    if (rule.weights == rule.weights.round()).all() or len(support) > MOST_FITTED_TERMS:
+        return rule
+    better = fitted(support, weights, moments.among(support), moments.count)
+    return stated(fit._replace(weights=better.weights), mean, moments.spread) if better else rule
 
 
 def stated(fit: Fit, mean: Floats, spread: Floats) -> Rule:
