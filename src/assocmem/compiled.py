@@ -14,6 +14,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
+TILE = 64
+"""The records that the vector units work on at once."""
 _REORDERED = {"reassoc", "contract", "nsz"}
 _STEP = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 _CHUNK_CELLS = 2**20
@@ -33,6 +35,11 @@ def summing_kernel(function: Function) -> Function:
 def step(function: Function) -> Function:
     """A part of a kernel that allocates nothing, which spares it all reference counting."""
     return _compile(function, **_STEP)
+
+
+def inlined(function: Function) -> Function:
+    """A step so short and hot that passing its arguments would cost more than running it."""
+    return _compile(function, forceinline=True, **_STEP)
 
 
 def summing_step(function: Function) -> Function:
@@ -58,7 +65,7 @@ def chunks_of(rows: int, width: int) -> list[slice]:
     """Cut rows into chunks that stay in cache, and are enough to keep every core busy."""
     size = min(_CHUNK_CELLS, max(rows * width // (2 * thread_count()), _WORTH_A_THREAD))
     size = max(size // max(width, 1), 1)
-    size -= size % 32 if size > 32 else 0  # Whole tiles of records, for the vector units.
+    size -= size % TILE if size > TILE else 0
     return [slice(start, min(start + size, rows)) for start in range(0, rows, size)]
 
 

@@ -57,5 +57,9 @@ def patched(block: NDArray[Any], rows: Ints, columns: Ints, values: Floats) -> N
     copy = np.empty_like(block)
     target, source = (copy, block) if copy.flags.c_contiguous else (copy.T, block.T)
     on_every_core(lambda part: np.copyto(target[part], source[part]), chunks_of(*target.shape))
-    copy[rows, columns] = values
+
+    def replace(part: slice) -> None:
+        copy[rows[part], columns[part]] = values[part]
+
+    on_every_core(replace, chunks_of(len(rows), 1))
     return copy

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from assocmem.arrays import Bools, Floats, Ints, read_only
-from assocmem.compiled import kernel, step
+from assocmem.compiled import TILE, inlined, kernel, step
 from assocmem.graph.edges import Edges, Indices
 
 ROUNDOFF = 2.0**-53
@@ -15,7 +15,6 @@ ROUNDOFF = 2.0**-53
 _WRITTEN_ROUNDOFF = 512 * ROUNDOFF
 # Below this, an allowance for rounding cannot blur whole numbers, so nobody need check for them.
 _HARMLESS = 1e-4
-_LANES = 32
 
 
 class Gauge(NamedTuple):
@@ -82,7 +81,7 @@ def measure(gauge: Gauge, records: Floats) -> tuple[Floats, Floats]:
     return gaps, slack
 
 
-@step
+@inlined
 def is_rounded(gauge: Gauge, rule: int) -> bool:
     """Whether a rule allows for more than float64 arithmetic."""
     return bool((gauge.absolute[rule] > 0) | (gauge.relative[rule] > 1e-9))
@@ -99,7 +98,7 @@ def measure_rule(gauge: Gauge, rule: int, record: Floats) -> tuple[float, float]
     return gap, _slack(gauge, rule, record, size)
 
 
-@step
+@inlined
 def _slack(gauge: Gauge, rule: int, record: Floats, size: float) -> float:
     rounding = gauge.relative[rule] * size
     if rounding > _HARMLESS and size * ROUNDOFF < 1:
@@ -114,47 +113,49 @@ def _slack(gauge: Gauge, rule: int, record: Floats, size: float) -> float:
 
 @kernel
 def _measure_all(gauge: Gauge, records: Floats, gaps: Floats, slack: Floats) -> None:
-    tiled = len(records) // _LANES * _LANES
-    tile = np.empty((records.shape[1] if tiled else 0, _LANES))
-    gap, size = np.empty(_LANES), np.empty(_LANES)
-    for first in range(0, tiled, _LANES):
-        batch = records[first : first + _LANES]
-        for lane in range(0, _LANES, 8):
+    tiled = len(records) // TILE * TILE
+    tile = np.empty((records.shape[1] if tiled else 0, TILE))
+    sums = np.empty((2, len(gauge.offsets) if tiled else 0, TILE))
+    for first in range(0, tiled, TILE):
+        for lane in range(0, TILE, 8):
             for column in range(len(tile)):
                 for nearby in range(8):
-                    tile[column, lane + nearby] = batch[lane + nearby, column]
-        for rule in range(len(gauge.offsets)):
-            _measure_tile(gauge, rule, tile, gap, size)
-            for lane in range(_LANES):
-                rounding = gauge.relative[rule] * size[lane]
-                gaps[first + lane, rule] = gap[lane]
-                slack[first + lane, rule] = (
-                    _slack(gauge, rule, batch[lane], size[lane])
-                    if rounding > _HARMLESS
-                    else gauge.absolute[rule] + rounding
-                )
+                    row = np.uint64(first + lane + nearby)
+                    tile[column, np.uint64(lane + nearby)] = records[row, column]
+        _measure_tile(gauge, tile, sums)
+        for lane in range(TILE):
+            gap, room, largest = gaps[first + lane], slack[first + lane], 0.0
+            for rule in range(len(gap)):
+                rounding = gauge.relative[rule] * sums[1, rule, lane]
+                gap[rule], room[rule] = sums[0, rule, lane], gauge.absolute[rule] + rounding
+                largest = rounding if rounding > largest else largest
+            for rule in range(len(gap) if largest > _HARMLESS else 0):
+                room[rule] = _slack(gauge, rule, records[first + lane], sums[1, rule, lane])
     for row in range(tiled, len(records)):
         for rule in range(len(gauge.offsets)):
             gaps[row, rule], slack[row, rule] = measure_rule(gauge, rule, records[row])
 
 
 @step
-def _measure_tile(gauge: Gauge, rule: int, tile: Floats, gap: Floats, size: Floats) -> None:
+def _measure_tile(gauge: Gauge, tile: Floats, sums: Floats) -> None:
     """The sums of `measure_rule`, bit for bit, with a record in each vector lane."""
-    for lane in range(len(gap)):
-        gap[lane], size[lane] = -gauge.offsets[rule], abs(gauge.offsets[rule])
-    first, last = np.int64(gauge.start[rule]), np.int64(gauge.start[rule + 1])
-    grouped = last - (last - first) % 4
-    for term in range(first, grouped, 4):
-        w0, w1, w2, w3 = gauge.weights[term : term + 4]
-        c0, c1, c2, c3 = gauge.columns[term : term + 4]
-        for lane in range(len(gap)):
-            a, b = w0 * tile[c0, lane], w1 * tile[c1, lane]
-            c, d = w2 * tile[c2, lane], w3 * tile[c3, lane]
-            gap[lane] = gap[lane] + a + b + c + d
-            size[lane] = size[lane] + abs(a) + abs(b) + abs(c) + abs(d)
-    for term in range(grouped, last):
-        weight, column = gauge.weights[term], gauge.columns[term]
-        for lane in range(len(gap)):
-            gap[lane] += weight * tile[column, lane]
-            size[lane] += abs(weight * tile[column, lane])
+    lanes = tile.shape[1]
+    for rule in range(len(gauge.offsets)):
+        gap, size = sums[0, rule], sums[1, rule]
+        for lane in range(lanes):
+            gap[lane], size[lane] = -gauge.offsets[rule], abs(gauge.offsets[rule])
+        terms = slice(gauge.start[rule], gauge.start[rule + 1])
+        weights, columns = gauge.weights[terms], gauge.columns[terms]
+        for term in range(3, len(weights), 4):
+            w0, w1, w2, w3 = weights[term - 3], weights[term - 2], weights[term - 1], weights[term]
+            c0, c1, c2, c3 = columns[term - 3], columns[term - 2], columns[term - 1], columns[term]
+            for lane in range(lanes):
+                a, b = w0 * tile[c0, lane], w1 * tile[c1, lane]
+                c, d = w2 * tile[c2, lane], w3 * tile[c3, lane]
+                gap[lane] = gap[lane] + a + b + c + d
+                size[lane] = size[lane] + abs(a) + abs(b) + abs(c) + abs(d)
+        for term in range(len(weights) // 4 * 4, len(weights)):
+            weight, column = weights[term], columns[term]
+            for lane in range(lanes):
+                gap[lane] += weight * tile[column, lane]
+                size[lane] += abs(weight * tile[column, lane])

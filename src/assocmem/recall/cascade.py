@@ -7,8 +7,9 @@ from assocmem.graph.gaps import measure
 from assocmem.recall.decoders import Decoder
 from assocmem.recall.decoders.belief import propose_by_belief
 from assocmem.recall.decoders.finishing import MOST_RULES, finish_proposals
-from assocmem.recall.decoders.l0 import propose_by_l0
-from assocmem.recall.findings import FAILED, UNSETTLED
+from assocmem.recall.decoders.l0 import new_worklist
+from assocmem.recall.express import decode_and_settle
+from assocmem.recall.findings import FAILED, FINDING, UNSETTLED
 from assocmem.recall.verdict import DEEPEST, FEW, Docket, Policy, Proposals, Verdict
 
 SMALL = 128
@@ -24,8 +25,7 @@ def run_cascade(verdict: Verdict, docket: Docket) -> None:
         verdict.judge(docket, docket.blank_proposals(docket.unsettled()), _THOROUGH)
     if len(rows := docket.unsettled()):
         proposals = _by_l0(verdict, docket, rows)
-        if len(rows := docket.unsettled()):
-            _finish(verdict, docket, proposals.of(docket.status[proposals.rows] == UNSETTLED))
+        _finish(verdict, docket, proposals.of(docket.status[proposals.rows] == UNSETTLED))
     if len(rows := docket.unsettled()) and verdict.group.has_small_whole_weights:
         _by_belief(verdict, docket, rows)
     docket.status[docket.unsettled()] = FAILED
@@ -33,8 +33,14 @@ def run_cascade(verdict: Verdict, docket: Docket) -> None:
 
 def _by_l0(verdict: Verdict, docket: Docket, rows: Ints) -> Proposals:
     group, proposals = verdict.group, docket.blank_proposals(rows)
-    trust = verdict.setting.trust
-    propose_by_l0(group.edges, group.filing, trust, docket.gaps, docket.slack, *proposals)
+    found, work = np.empty(proposals.columns.size, FINDING), new_worklist(*group.matrix.shape)
+    with verdict.scratch() as (scratch, _):
+        count = decode_and_settle(
+            verdict.setting, work, group.filing, scratch.circuits, scratch.search, docket.records,
+            docket.gaps, docket.slack, *proposals, docket.status, found,
+        )  # fmt: skip
+    docket.findings.append(found[:count])
+    proposals = proposals.of(docket.status[rows] == UNSETTLED)
     verdict.judge(docket, proposals, _BRIEF._replace(own_cells=FEW))
     return proposals
 

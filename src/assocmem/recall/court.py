@@ -84,6 +84,7 @@ class Court:
                 part_of(terms.gauge, group.rules, group.edges),
                 trust,
                 float(trust.min()),
+                bool(np.isin(trust, [trust.min(), np.inf]).all()),
                 terms.limits[group.columns],
                 terms.reliable[group.rules],
             )

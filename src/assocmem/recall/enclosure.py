@@ -37,16 +37,16 @@ def enclosed_columns(
 ) -> int:
     """Write to `found` the columns enclosed by `rules`, the set that `inside` marks."""
     # Both loops count instead of branching: the outcome of each test is a coin toss.
-    likely = np.uint32(0)
+    likely = np.uint64(0)
     for rule in rules:
         for place in range(filing.start[rule], filing.start[rule + 1]):
             found[likely] = filing.entries[place, 0]
-            likely += inside[filing.entries[place, 1]] & inside[filing.entries[place, 2]]
-    count = 0
+            likely += np.uint64(inside[filing.entries[place, 1]] & inside[filing.entries[place, 2]])
+    count = np.uint64(0)
     for column in found[:likely]:
         enclosed = True
         for edge in range(edges.column_start[column], edges.column_start[column + 1]):
             enclosed &= inside[edges.column_rules[edge]]
         found[count] = column
-        count += enclosed
-    return count
+        count += np.uint64(enclosed)
+    return int(np.int64(count))

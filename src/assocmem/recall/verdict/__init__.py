@@ -66,7 +66,7 @@ class Verdict:
         rows, columns, sizes = proposals
         if len(rows) == 0:
             return
-        with self._scratch() as (scratch, found):
+        with self.scratch() as (scratch, found):
             while len(rows):
                 done, count = judge_records(
                     self.setting, scratch, policy, docket.records, docket.gaps, docket.slack,
@@ -76,7 +76,8 @@ class Verdict:
                 rows, columns, sizes = rows[done:], columns[done:], sizes[done:]
 
     @contextmanager
-    def _scratch(self) -> Iterator[tuple[Scratch, NDArray[Any]]]:
+    def scratch(self) -> Iterator[tuple[Scratch, NDArray[Any]]]:
+        """Scratch space and room for findings, which no other thread is using."""
         try:
             space = self._idle.pop()
         except IndexError:

@@ -18,6 +18,8 @@ class Setting(NamedTuple):
     trust: Floats
     """Per column: the weight of blaming it; infinite when it is locked."""
     least_trust: float
+    even_trust: bool
+    """Whether all unlocked columns weigh the same."""
     limits: NDArray[Any]
     reliable: Bools
     """Per rule: whether it may fill a blank that nothing confirms."""

@@ -11,10 +11,10 @@ from assocmem.graph.edges import Indices
 from assocmem.graph.gaps import measure_rule
 from assocmem.recall.findings import FAILED, UNSETTLED
 from assocmem.recall.verdict.case import Case, Setting
-from assocmem.recall.verdict.chance import beats_chance, length_of_gaps
+from assocmem.recall.verdict.chance import Odds, beats_chance, odds_of_gaps
 from assocmem.recall.verdict.dependence import Probe, mark_dependence, mark_replaceable
 from assocmem.recall.verdict.pool import TIE, Pool, empty, offer
-from assocmem.recall.verdict.rivals import UNTESTED, Circuits, classify, gather_rivals
+from assocmem.recall.verdict.rivals import Circuits, classify, gather_rivals
 from assocmem.recall.verdict.rulings import rule_on
 from assocmem.recall.verdict.search import DEEPEST, GIVEN, Search, search_lightest
 from assocmem.recall.verdict.tableau import Tableau, is_explained, load, pop_to, push, set_gap
@@ -125,12 +125,12 @@ def _find_lightest(
 ) -> int:
     """Leave the lightest explanations in the pool, if it can be shown that they are."""
     case, tableau, search, _, pool, _ = scratch
-    gaps, whole = length_of_gaps(tableau)
+    odds, whole = odds_of_gaps(tableau)
     cells = _take_proposal(setting, case, tableau, pool, blanks, proposal)
     weight = pool.size[0].weight
     if cells == 0:
         return _PROVEN
-    if cells > policy.search_up_to and _stands(setting, scratch, blanks, gaps, whole):
+    if cells > policy.search_up_to and _stands(setting, scratch, blanks, odds, whole):
         return _PROVEN
 
     pop_to(tableau, setting.edges, blanks)
@@ -143,7 +143,7 @@ def _find_lightest(
         return _IMPOSSIBLE if vetoed or pool.size[0].explanations == 0 else _PROVEN
     if 0 < cells <= policy.search_up_to and pool.size[0].weight >= weight * (1 - TIE):
         _take_proposal(setting, case, tableau, pool, blanks, proposal)
-        if _stands(setting, scratch, blanks, gaps, whole):
+        if _stands(setting, scratch, blanks, odds, whole):
             return _PROVEN
     return _UNPROVEN
 
@@ -173,7 +173,7 @@ def _take_proposal(
 
 
 @step
-def _stands(setting: Setting, scratch: Scratch, blanks: int, gaps: float, whole: bool) -> bool:
+def _stands(setting: Setting, scratch: Scratch, blanks: int, odds: Odds, whole: bool) -> bool:
     """The argument for large explanations: beyond chance, and with every near rival known."""
     case, tableau, search, probe, pool, circuits = scratch
     cells = tableau.size[0].pivots - blanks
@@ -184,9 +184,7 @@ def _stands(setting: Setting, scratch: Scratch, blanks: int, gaps: float, whole:
     )
     for column in case.blamed[:cells]:
         case.unknown[column] = False
-    if not beats_chance(tableau, blanks, gaps, whole, enclosed - blanks):
+    if not beats_chance(tableau, blanks, odds, whole, enclosed - blanks):
         return False
-    for column in case.blamed[:cells]:
-        if circuits.kinds[column] == UNTESTED:
-            classify(circuits, search, setting.edges, column)
+    classify(circuits, search, setting.edges, case.blamed[:cells])
     return gather_rivals(setting, case, search, tableau, pool, circuits.kinds, blanks)

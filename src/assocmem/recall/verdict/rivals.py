@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from assocmem.arrays import Floats
 from assocmem.compiled import step
-from assocmem.graph.edges import Edges
+from assocmem.graph.edges import Edges, Indices
 from assocmem.recall.verdict.case import Case, Setting
 from assocmem.recall.verdict.pool import TIE, Pool, empty
 from assocmem.recall.verdict.search import GIVEN, Search, search_lightest
@@ -36,7 +36,15 @@ class Circuits(NamedTuple):
 
 
 @step
-def classify(circuits: Circuits, search: Search, edges: Edges, column: int) -> None:
+def classify(circuits: Circuits, search: Search, edges: Edges, columns: Indices) -> None:
+    """Classify those of the columns that are untested."""
+    for column in columns:
+        if circuits.kinds[column] == UNTESTED:
+            _classify(circuits, search, edges, column)
+
+
+@step
+def _classify(circuits: Circuits, search: Search, edges: Edges, column: int) -> None:
     """Look for other columns that explain an error in this one."""
     tableau, size = circuits.tableau, circuits.tableau.size[0]
     first, last = edges.column_start[column], edges.column_start[column + 1]

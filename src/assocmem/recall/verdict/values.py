@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from assocmem.arrays import Floats
-from assocmem.compiled import step
+from assocmem.compiled import inlined, step
 from assocmem.graph.edges import Edges
 from assocmem.graph.gaps import Gauge, is_rounded, measure_rule
 from assocmem.recall.verdict.tableau import Tableau, replay, set_gap
@@ -17,12 +17,15 @@ LIMITS = np.dtype(
 )
 """What a column can hold. `steps` is 10 to its number of decimals, or 0 when that is unknown."""
 
+SPARE = 0.25
+"""The share of a rule's slack that one inexact step may use up."""
+
 _POWERS_OF_TEN = 10.0 ** np.arange(23)  # The ones that a float64 holds exactly.
 _REFINEMENTS = 24  # Each gains some 13 digits, and an error can be 1e308.
 _SWEEPS = 60
 
 
-@step
+@inlined
 def tidy(value: float, noise: float, limits: Any) -> float:
     """The plainest number within `noise` of `value`: 12.34, not 12.340000000000002."""
     if limits.steps and abs(np.rint(value * limits.steps) / limits.steps - value) <= noise:
@@ -31,7 +34,7 @@ def tidy(value: float, noise: float, limits: Any) -> float:
         value = np.rint(value)
     elif 0 < noise < 1e-3:
         # On a grid a thousand times the noise, a near miss is rounding error and not luck.
-        steps = _POWERS_OF_TEN[min(int(-math.log10(noise)) - 3, 22)]
+        steps = _POWERS_OF_TEN[min(max(int(-0.301 * math.frexp(noise)[1]) - 3, 0), 22)]
         if abs(np.rint(value * steps) / steps - value) <= noise:
             value = np.rint(value * steps) / steps
     elif abs(np.rint(value) - value) <= min(noise, 2.0**-50 * abs(value)):
@@ -39,21 +42,27 @@ def tidy(value: float, noise: float, limits: Any) -> float:
     return float(limits.lowest if 0 < limits.lowest - value <= noise else value) + 0.0
 
 
-@step
+@inlined
 def is_possible(value: float, limits: Any) -> bool:
     """Whether a column can hold this value."""
     fraction = limits.whole and value != np.rint(value)
     return bool(limits.lowest <= value <= limits.highest and not fraction)
 
 
-@step
+@inlined
 def leeway(tableau: Tableau, edges: Edges, column: int) -> float:
     """How far a cell can move without troubling any of its rules."""
     least = np.inf
     for edge in range(edges.column_start[column], edges.column_start[column + 1]):
         slack = tableau.rules[edges.column_rules[edge]].slack
         least = min(least, slack / abs(edges.column_weights[edge]))
-    return least / 4
+    return least * SPARE
+
+
+@inlined
+def keeps_digits(error: float, relative: float, slack: float) -> bool:
+    """An error that dwarfs the rest of its rule has swallowed the digits of the true value."""
+    return abs(error) * relative < 0.97 * slack
 
 
 @step
@@ -83,14 +92,12 @@ def subtraction_suffices(tableau: Tableau, edges: Edges, gauge: Gauge) -> bool:
     enough = not any_rounded(tableau, gauge)
     for index in tableau.live[: tableau.size[0].live]:
         rule = tableau.rules[index]
-        enough &= (rule.pivot >= 0) | (abs(rule.gap) <= rule.slack / 4)
+        enough &= (rule.pivot >= 0) | (abs(rule.gap) <= rule.slack * SPARE)
     for pivot in tableau.pivots[: tableau.size[0].pivots]:
-        error = abs(tableau.rules[pivot.rule].gap)
+        error = tableau.rules[pivot.rule].gap
         for edge in range(edges.column_start[pivot.column], edges.column_start[pivot.column + 1]):
-            # An error that dwarfs the rest of its rule has swallowed the digits of the true value.
-            index = edges.column_rules[edge]
-            share = abs(edges.column_weights[edge]) * error * gauge.relative[index]
-            enough &= share < 0.97 * tableau.rules[index].slack
+            index, part = edges.column_rules[edge], edges.column_weights[edge] * error
+            enough &= keeps_digits(part, gauge.relative[index], tableau.rules[index].slack)
     return enough
 
 
