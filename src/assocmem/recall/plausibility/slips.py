@@ -1,0 +1,85 @@
+"""How likely one number is to be written in place of another."""
+
+import math
+
+from assocmem.compiled import step
+
+# How often each kind of error is assumed to happen. They sum to 1.
+DIGIT, STRAY, SWAP, LENGTH, SIGN, OTHER = 0.30, 0.28, 0.05, 0.05, 0.03, 0.07
+_FACTORS = ((10.0, 0.11), (0.1, 0.06), (100.0, 0.01), (0.01, 0.01), (1e3, 0.015), (1e-3, 0.015))
+_EXACT_DIGITS = 1e15
+
+
+@step
+def slip_chance(true: float, written: float, decimals: int, blur: float) -> float:
+    """The chance of `written` by any error but a stray value from another record.
+
+    Both are in units of the last decimal, and `true` is known to within `blur` of them.
+    """
+    gap, reach = abs(written - true), blur + 0.5
+    # An error of no known kind is as likely to be of one order of magnitude as of any other.
+    size = abs(true) + 10
+    chance = OTHER / (2 * (gap + 0.5) * math.log(3 * size) * (1 + gap / (3 * size)))
+    exact = SIGN * (abs(written + true) < reach)
+    for factor, share in _FACTORS:
+        exact += share * (abs(written - factor * true) <= max(reach * factor, 0.5))
+    if true * written >= 0 and max(abs(true), abs(written)) < _EXACT_DIGITS:
+        meant, typed = round(abs(true)), round(abs(written))
+        length = max(_length(meant), decimals + 1)
+        exact += DIGIT / (9 * length) * _one_digit_differs(meant, typed, length, reach)
+        exact += SWAP / max(length - 1, 1) * _neighbours_swapped(meant, typed)
+        exact += LENGTH / 2 / length * _lacks_a_digit(meant, typed)
+        exact += LENGTH / 2 / (10 * length) * _lacks_a_digit(typed, meant)
+    return chance + exact / (2 * reach)
+
+
+@step
+def decimals_of(value: float, most: int) -> int:
+    """The fewest decimals, up to `most`, that write a value but for float32's rounding."""
+    for decimals in range(most):
+        scaled = value * 10.0**decimals
+        if abs(scaled - round(scaled, 0)) <= min(2e-7 * abs(scaled), 1e-2):
+            return decimals
+    return most
+
+
+@step
+def _length(number: int) -> int:
+    length = 1
+    while number >= 10:
+        number //= 10
+        length += 1
+    return length
+
+
+@step
+def _one_digit_differs(meant: int, typed: int, length: int, reach: float) -> bool:
+    gap = abs(meant - typed)
+    position = _length(int(gap + reach)) - 1
+    place: int = 10**position
+    return (
+        position < length
+        and abs(gap - round(gap / place) * place) < reach
+        and meant // (10 * place) == typed // (10 * place)
+    )
+
+
+@step
+def _neighbours_swapped(meant: int, typed: int) -> bool:
+    while meant != typed and meant % 10 == typed % 10:
+        meant, typed = meant // 10, typed // 10
+    return (
+        meant >= 10
+        and meant // 100 == typed // 100
+        and meant % 10 == typed // 10 % 10
+        and typed % 10 == meant // 10 % 10
+    )
+
+
+@step
+def _lacks_a_digit(longer: int, shorter: int) -> bool:
+    if longer < 10:
+        return False
+    while shorter and longer % 10 == shorter % 10:
+        longer, shorter = longer // 10, shorter // 10
+    return longer // 10 == shorter
