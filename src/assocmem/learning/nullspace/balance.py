@@ -19,6 +19,7 @@ class Balanced(NamedTuple):
     """An orthonormal basis of a row space, in units that give its columns similar lengths."""
 
     basis: Floats
+    """Stored by column, since supports pick columns."""
     used: Bools
     """The columns that are not zero throughout the space; `basis` has only these."""
     scale: Floats
@@ -52,7 +53,7 @@ def balance(rows: Floats, noise: float) -> Balanced:
         stretch = 1 / np.linalg.norm(basis, axis=0)
         scale *= stretch
         basis = orthonormal(basis * stretch)
-    return Balanced(basis, used, scale, noise)
+    return Balanced(np.asfortranarray(basis), used, scale, noise)
 
 
 def orthonormal(rows: Floats) -> Floats:

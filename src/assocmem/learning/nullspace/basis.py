@@ -16,6 +16,8 @@ _CLIMBING_RATIO, _ROAMING_RATIO = 0.6, 0.35
 _ROAMING_WORK = 5e10
 # The search ends after this many rounds without a find, each on at most so many stubborn rows.
 _PATIENCE, _STUBBORN = 3, 64
+# Settling keeps ten copies of its rows, so it takes them a few at a time.
+_BATCH = 128
 
 
 def sparsest_basis(rows: Floats, rng: np.random.Generator, noise: float = 1e-12) -> Floats:
@@ -90,7 +92,8 @@ def _missing(found: Floats, space: Balanced) -> Floats:
 
 def _extended(found: Floats, guesses: Singles, space: Balanced) -> Floats:
     """The sparsest independent vectors among `found` and those that the guesses lead to."""
-    rows = np.vstack([found, settle(guesses, space)])
+    batches = np.split(guesses, range(_BATCH, len(guesses), _BATCH))
+    rows = np.vstack([found, *(settle(batch, space) for batch in batches)])
     rows = rows[_sparsest_first(rows)]
     coordinates = rows @ space.basis.T
     gram = coordinates @ coordinates.T

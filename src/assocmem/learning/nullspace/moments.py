@@ -18,7 +18,7 @@ class Moments(NamedTuple):
     mean: Floats
     spread: Floats
     correlation: Floats
-    """Only the lower triangle is filled."""
+    """Valid above the diagonal. The rest is lent out, to hold the matrix's Cholesky factor."""
 
     @classmethod
     def of(cls, records: Floats) -> Self:
@@ -35,14 +35,24 @@ class Moments(NamedTuple):
         spread = np.where(high > low, np.sqrt(gram.diagonal()), 1.0)
         gram /= spread
         gram /= spread[:, None]
+        _mirror(gram)
         return cls(count, mean, spread * reach, gram)
 
     def among(self, columns: Ints) -> Floats:
         """The full correlation matrix of some columns."""
         row, column = columns[:, None], columns
-        return self.correlation[np.maximum(row, column), np.minimum(row, column)]
+        above = self.correlation[np.minimum(row, column), np.maximum(row, column)]
+        return np.where(row == column, 1.0, above)
 
     def gaps(self, records: Floats, rules: Floats) -> Floats:
         """Each record's gap under each rule, for rules in standard units."""
         weights = (rules / self.spread).T
         return records @ weights - self.mean @ weights
+
+
+def _mirror(square: Floats) -> None:
+    """Copy the lower triangle over an upper one of zeros, in strips, with no full copy."""
+    for start in range(0, len(square), 64):
+        strip = slice(start, start + 64)
+        square[strip, start + 64 :] = square[start + 64 :, strip].T
+        square[strip, strip] += np.tril(square[strip, strip], -1).T

@@ -61,7 +61,7 @@ def settle(guesses: Singles, space: Balanced) -> Floats:
     """
     rows = guesses.astype(np.float64)
     height, width = space.basis.shape
-    columns = np.ascontiguousarray(space.basis.T)
+    columns = space.basis.T
     # Any width - height + 1 columns hold some vector, so a sparse one must have clearly fewer.
     most = (width - height) * 2 // 3
     settled = [rows[:0]]

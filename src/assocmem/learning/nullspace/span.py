@@ -53,11 +53,13 @@ def complement_and_loners(records: Floats, rng: np.random.Generator) -> tuple[Co
     """The complement, and the records that lie outside the span of all the others."""
     moments = Moments.of(records)
     count, width = records.shape
-    factor, pivots, rank, _ = dpstrf(moments.correlation, tol=DEPENDENT, lower=True)
+    factor, pivots, rank, _ = dpstrf(
+        moments.correlation, tol=DEPENDENT, lower=True, overwrite_a=True
+    )
     sharp = bool((factor.diagonal()[:rank] ** 2 > _INDEPENDENT).all())
     position = np.argsort(pivots)
     # With the identity in place of the unfactored block, the factor solves without being copied.
-    factor[rank:, rank:] = np.eye(width - rank)
+    factor[rank:, rank:] = np.triu(factor[rank:, rank:], 1) + np.eye(width - rank)
 
     def solve(sides: Floats, trans: str) -> Floats:
         return np.asarray(solve_triangular(factor, sides, trans, lower=True, check_finite=False))
