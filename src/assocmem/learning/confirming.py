@@ -145,6 +145,6 @@ class _Check:
         )
 
     def _witnesses(self, part: Records, block: Floats, rows: Ints) -> Sample:
-        hashes = np.zeros(len(block), np.uint64)
-        hashes[rows] = row_hashes(block[rows], self.seed)
-        return take_rows(part, block, hashes, rows[smallest(hashes[rows], _WITNESSES)])
+        hashes = row_hashes(block[rows], self.seed)
+        chosen, counts = smallest(hashes, _WITNESSES)
+        return take_rows(part, block, hashes[chosen], rows[chosen], 0 * counts)  # Counted once.

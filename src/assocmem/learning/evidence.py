@@ -16,7 +16,10 @@ from assocmem.learning.rule import Rule, Terms
 from assocmem.learning.tolerances import Fit, fit_tolerance, sums_of
 
 # A rule must hold on a clear majority, so that its exceptions cannot be a rival rule.
-LEAST_HELD = 0.6
+_CLEAR_MAJORITY = 0.6
+# A long rule has no rivals but meets more typos: it may bear them in 2.5% of cells, up to here.
+_WRONG_CELLS = 0.025
+LEAST_HELD = 0.3
 # Two columns, or columns of a few small values, often agree on most rows without any rule.
 _NEARLY_ALL = 0.9
 # A term is telling if chance would hit its value less than once in 12 (2.5 nats).
@@ -47,7 +50,7 @@ def judge(table: Table, terms: Terms) -> Rule | None:
     if len(sums.rows) < _LEAST_TESTS:
         return None
     fit = fit_tolerance(table, terms, sums)
-    if 2 * np.count_nonzero(fit.holds) < len(sums.rows):
+    if np.count_nonzero(fit.holds) < min(0.5, _least_held(terms)) * len(sums.rows):
         return None
     exemption, exempt = find_exemption(table, terms.columns, sums.rows, fit.holds)
     missed = ~fit.holds & ~exempt
@@ -64,6 +67,11 @@ def judge(table: Table, terms: Terms) -> Rule | None:
     broken = np.zeros(table.height, bool)
     broken[sums.rows[~fit.holds]] = True
     return Rule(terms, fit.tolerance, broken, case.share_held, exemption, case.may_be_habit())
+
+
+def outnumbered_but_real(held: Ints, missed: Ints) -> Bools:
+    """Whether a rare term is borne out although its column has more typos than true values."""
+    return (held >= 2) & (4 * held >= missed)
 
 
 @dataclass
@@ -92,11 +100,11 @@ class _Case:
 
     def holds_often_enough(self) -> bool:
         """Against strong correlation, which misses often and by the same small amounts."""
-        if len(self.missed) > 1 and self.blunt:
+        if self.blunt and (len(self.missed) > 1 or self.is_weak_form()):
             return self.share_held >= _NEARLY_ALL and not self.recurring
         if self.crowding and (not self.chosen_weights or self.crowding > 0.05 * self.checked):
             return False
-        return self.share_held >= LEAST_HELD
+        return self.share_held >= _least_held(self.terms)
 
     def is_clean_elsewhere(self) -> bool:
         """Against interactions and loose fits, which hold in some groups and not in others."""
@@ -105,10 +113,13 @@ class _Case:
     def needs_every_term(self) -> bool:
         """Against mostly-zero columns, which agree with anything on their zeros."""
         # One row can confirm a weight of ±1, but it can be fitted by any other.
-        least = np.where(self.sizes == 1, 1, 2)
+        held, missed = self.unusual_held, self.unusual_missed
+        often = held > (_least_held(self.terms) - 0.1) * (held + missed)
+        by_majority = often & (held >= np.where(self.sizes == 1, 1, 2))
         return bool(
-            (self.unusual_held >= np.maximum(least, self.unusual_missed + 1)).all()
-            and self.unusual_held.max() >= _LEAST_TESTS - 1
+            (by_majority | outnumbered_but_real(held, missed)).all()
+            and np.count_nonzero(by_majority) >= min(len(held), 3)
+            and held.max() >= _LEAST_TESTS - 1
         )
 
     def beats_chance(self) -> bool:
@@ -119,7 +130,9 @@ class _Case:
             if not self.chosen_weights or np.count_nonzero(self.value_counts > 2) > 1:
                 return False
             patterns = 0
-        cost = _MARGIN + _log_choose(len(self.table.varying), count)
+        cost = _MARGIN * (2 if self.is_weak_form() else 1) + _log_choose(
+            len(self.table.varying), count
+        )
         cost += _log_choose(count, self.terms.minority) + _log_choose(
             self.checked, len(self.missed)
         )
@@ -146,12 +159,14 @@ class _Case:
         if not self.terms.whole:
             noise *= np.sqrt(len(self.held) / (len(self.held) - len(self.sizes)))
         sharpness = np.sort(self._own_spreads()) / noise
-        if sharpness[0] * np.sqrt(len(self.held)) < 5:  # Standard errors of the weakest weight.
-            return False
         if len(sharpness) >= _MANY_TERMS and sharpness[-_MANY_TERMS] >= _SHARP_SUM:
             return True
+        if sharpness[0] * np.sqrt(len(self.held)) < 5:  # Standard errors of the weakest weight.
+            return False
+        if self.chosen_weights and np.count_nonzero(sharpness >= 2) >= 2 * _MANY_TERMS:
+            return True
         if not self.chosen_weights:
-            return bool(sharpness[0] >= _SHARP_FREE)
+            return bool(sharpness[0] >= _SHARP_FREE) and not self._is_curved()
         is_sum = self.sizes.max() == 1 and len(sharpness) > 2
         return bool(sharpness[-2] >= (_SHARP_SUM if is_sum else _SHARP_WHOLE))
 
@@ -160,7 +175,15 @@ class _Case:
         frequent = len(self.misses) >= max(_FREQUENT_ROWS, _FREQUENT_SHARE * self.checked)
         one_sided = frequent and abs(np.sign(self.misses).mean()) >= 2 * _ONE_SIDED_SHARE - 1
         patterned = one_sided or self.crowding or 2 * self.recurring > len(self.misses)
-        return bool(len(self.sizes) == 2 or patterned or self.value_counts.max() <= _FEW_VALUES)
+        return bool(self.is_weak_form() or patterned or self._is_capped())
+
+    def is_weak_form(self) -> bool:
+        """Whether it has only two columns, or only columns of a few recurring values."""
+        few = min(_FEW_VALUES, len(self.held) // 2)
+        return len(self.sizes) == 2 or (
+            self.table.distinct[self.terms.columns].min() <= 8 * few
+            and self.value_counts.max() <= few
+        )
 
     @cached_property
     def surprise(self) -> Floats:
@@ -209,6 +232,30 @@ class _Case:
         prints = sums_of(table, Terms(columns, keys))
         return len(np.unique(prints.sums[np.searchsorted(prints.rows, self.held)]))
 
+    def _is_capped(self) -> bool:
+        """Whether the misses are where one column sits at a floor or a ceiling."""
+        if len(self.missed) < _LEAST_TESTS:
+            return False
+        columns = self.terms.columns
+        missed = np.sort(self.table.values[np.ix_(columns, self.missed[:100])], axis=1)
+        cap = missed[:, [missed.shape[1] // 2]]
+        stuck = np.flatnonzero(np.mean(missed == cap, axis=1) >= _NEARLY_ALL)
+        held = self.table.values[np.ix_(columns[stuck], self.held)]
+        return bool((np.mean(held == cap[stuck], axis=1) < 0.25).any())
+
+    def _is_curved(self) -> bool:
+        """Whether a cubic in one of the columns explains most of the gaps."""
+        rows, tolerance = self.held[:1000], self.fit.tolerance
+        values = self.table.values[np.ix_(self.terms.columns, rows)]
+        slack = tolerance.absolute + tolerance.relative * (self.sizes @ np.abs(values))
+        gaps = (self.terms.weights @ values - tolerance.offset) / (slack + 1e-300)
+        gaps -= gaps.mean()
+        for column in values:
+            powers = np.vander(column.argsort().argsort() / len(rows), 4)
+            if np.var(powers @ np.linalg.lstsq(powers, gaps)[0]) > np.var(gaps) / 2:
+                return True
+        return False
+
     def _own_spreads(self) -> Floats:
         """How far the best fit misses when it must do without each term."""
         if len(self.sizes) > 8 * _MANY_TERMS:
@@ -224,6 +271,10 @@ class _Case:
         correlation = standard @ standard.T / len(rows) + 1e-14 * np.eye(len(others))
         own[others] /= np.sqrt(np.abs(np.diag(np.linalg.inv(correlation))))
         return np.minimum(own, 2 * self.spreads)  # A few huge rows must not vouch for the rest.
+
+
+def _least_held(terms: Terms) -> float:
+    return max(LEAST_HELD, min(_CLEAR_MAJORITY, (1 - _WRONG_CELLS) ** len(terms.columns)))
 
 
 def _log_choose(total: int, chosen: int) -> float:

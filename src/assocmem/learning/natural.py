@@ -92,11 +92,20 @@ def _shorten(table: Table, basis: list[Rule], pool: list[Rule], tried: set[bytes
             continue
         # Rules that imply something untrue, such as "rare column = 0", include a near miss.
         parts = [basis[part] for part in mix.rules if not basis[part].given]
-        worst = max(parts, key=lambda part: np.count_nonzero(part.broken))
         if _is_refuted(table, mix.terms, parts):
-            pool.remove(worst)
+            pool.remove(_weakest(parts))
             return True
     return changed
+
+
+def _weakest(rules: list[Rule]) -> Rule:
+    """A rule that is another one less some terms, or else the one broken most often."""
+    supports = [set(rule.terms.columns.tolist()) for rule in rules]
+    faults = [
+        (any(support < other for other in supports), np.count_nonzero(rule.broken))
+        for rule, support in zip(rules, supports, strict=True)
+    ]
+    return rules[faults.index(max(faults))]
 
 
 def _is_refuted(table: Table, terms: Terms, parts: list[Rule]) -> bool:

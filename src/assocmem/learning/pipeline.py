@@ -8,6 +8,7 @@ import numpy as np
 
 from assocmem.containers import Parts, as_parts
 from assocmem.learning.confirming import Tally, confirm
+from assocmem.learning.evidence import LEAST_HELD
 from assocmem.learning.given import given_rules
 from assocmem.learning.natural import as_written
 from assocmem.learning.preparing import Table, prepare
@@ -82,10 +83,11 @@ def _run(
     sample = draw_sample(parts, seed)
     table = prepare(sample)
     rules = find(table)
-    tally = confirm(parts, table, rules, seed, seek=table.height == sample_size(len(table.values)))
+    drawn = len(sample.hashes)
+    tally = confirm(parts, table, rules, seed, seek=drawn == sample_size(len(sample.values)))
     for key in sorted(tally.witnesses):
         sample = sample.joined(tally.witnesses[key])
-    if len(sample.hashes) > table.height:
+    if len(sample.hashes) > drawn:
         table, first_rules = prepare(sample), rules
         rules = find(table)
         if list(map(_statement, rules)) != list(map(_statement, first_rules)):
@@ -98,7 +100,7 @@ def _memory_of(table: Table, rules: list[Rule], tally: Tally) -> Memory:
     noted = [
         (rule, note)
         for rule, note in zip(rules, tally.rule_notes(rules), strict=True)
-        if rule.given or note.held > 0.5
+        if rule.given or note.held >= LEAST_HELD
     ]
     rules = [rule for rule, _ in noted]
     matrix = matrix_of(rules, len(table.values))
@@ -145,10 +147,10 @@ def _statement(rule: Rule) -> tuple[Any, ...]:
 
 
 def _warn_if_too_few(table: Table, rules: list[Rule]) -> None:
-    free = len(table.varying) - len(rules)
-    if table.height < free + _LEAST_SPARE or (not rules and table.height < 5):
+    free, distinct = len(table.varying) - len(rules), len(table.distinct_rows.hashes)
+    if distinct < free + _LEAST_SPARE or (not rules and distinct < 5):
         message = (
-            f"With only {table.height:,} distinct records for {len(table.values):,} numeric "
+            f"With only {distinct:,} distinct records for {len(table.values):,} numeric "
             f"columns, some rules may have been missed; about "
             f"{(free or len(table.values)) + _AMPLE_SPARE:,} records would do."
         )

@@ -16,6 +16,8 @@ from assocmem.learning.sampling import Sample, row_hashes
 # The sample is in random order, so its first values describe a column to within 10% or so.
 _GLANCE = 256
 _PRECISION_GLANCE = 64
+# Enough for the sound rows of a table of digits to outnumber its typos ten to one.
+_MOST_REPEATS = 20
 
 
 class Grouping(NamedTuple):
@@ -32,7 +34,9 @@ class Grouping(NamedTuple):
 class Table:
     """The sample, with an entry for each numeric column in every other field."""
 
+    distinct_rows: Sample
     sample: Sample
+    """The distinct rows, with the common ones repeated."""
     mode: Floats
     """The commonest value, or the median if none repeats. Other values are called unusual."""
     spread: Floats
@@ -69,12 +73,12 @@ class Table:
 
     @cached_property
     def independent_share(self) -> float:
-        """The share of rows that stay distinct when id columns are ignored."""
+        """The share of rows that are distinct, even when id columns are ignored."""
         glanced = min(self.height, _GLANCE)
         ids = (self.step >= 1) & (self.distinct == glanced)
         rest = np.flatnonzero(~ids & (self.spread > 0))
         if not ids.any() or not rest.size:
-            return 1.0
+            return len(self.distinct_rows.hashes) / self.height
         return len(np.unique(row_hashes(self.values[rest].T, 0))) / self.height
 
     @cached_property
@@ -92,8 +96,9 @@ class Table:
         return found
 
 
-def prepare(sample: Sample) -> Table:
+def prepare(distinct_rows: Sample) -> Table:
     """Describe each column."""
+    sample = _with_repeats(distinct_rows)
     values = sample.values
     glance = _first_values(values, np.full(len(values), np.nan), _GLANCE)
     glance.sort(axis=1)
@@ -105,7 +110,17 @@ def prepare(sample: Sample) -> Table:
     step, relative_step = precision_of(
         _first_values(np.column_stack([mode, unusual]), np.zeros(len(values)), _PRECISION_GLANCE)
     )
-    return Table(sample, mode, spread, distinct, coincidence, step, relative_step)
+    return Table(distinct_rows, sample, mode, spread, distinct, coincidence, step, relative_step)
+
+
+def _with_repeats(sample: Sample) -> Sample:
+    """Sound rows recur and typos do not, so distinct rows alone overstate the typos."""
+    counts = np.maximum(sample.counts, 1)
+    repeats = np.minimum(counts // counts.min(), _MOST_REPEATS)
+    if repeats.max() == 1:
+        return sample
+    rows = np.random.default_rng(0).permutation(np.repeat(np.arange(len(counts)), repeats))
+    return sample.take(rows)
 
 
 def _coded(values: NDArray[Any], present: Bools) -> tuple[NDArray[Any], Ints]:

@@ -28,8 +28,8 @@ def by_learner(table: Table, learner: Learner, rng: np.random.Generator) -> list
     varying = table.varying
     if len(varying) < 2:
         return []
-    values = table.values if len(varying) == len(table.values) else table.values[varying]
-    records = values.T
+    values = table.distinct_rows.values
+    records = (values if len(varying) == len(values) else values[varying]).T
     records.flags.writeable = False
     candidates = rows_of(learner.propose(records, rng).matrix, varying)
     return [rule for terms in candidates if (rule := judge(table, terms))]

@@ -48,21 +48,28 @@ class Sample:
     """A numeric column per row of this array."""
     texts: NDArray[np.object_]
     """The other columns, likewise."""
-    source_rows: int
-    """How many rows it was drawn from."""
+    counts: Ints
+    """How often each row occurs in the table."""
 
     def joined(self, other: "Sample", limit: int | None = None) -> "Sample":
         """The rows of both with the smallest hashes. Of two duplicates, the earlier stays."""
         if other.layout != self.layout:
             raise ValueError("The parts of the table differ in their columns or column types.")
-        hashes, rows = np.unique(np.concatenate([self.hashes, other.hashes]), return_index=True)
-        return replace(
-            self,
-            hashes=hashes[:limit],
-            values=np.hstack([self.values, other.values]).take(rows[:limit], axis=1),
-            texts=np.hstack([self.texts, other.texts])[:, rows[:limit]],
-            source_rows=self.source_rows + other.source_rows,
+        both = Sample(
+            self.layout,
+            np.hstack([self.hashes, other.hashes]),
+            np.hstack([self.values, other.values]),
+            np.hstack([self.texts, other.texts]),
+            np.hstack([self.counts, other.counts]),
         )
+        _, rows, places = np.unique(both.hashes, return_index=True, return_inverse=True)
+        counts = np.bincount(places, both.counts).astype(np.int64)
+        return replace(both.take(rows[:limit]), counts=counts[:limit])
+
+    def take(self, rows: Ints) -> "Sample":
+        """Those rows."""
+        values, texts = self.values.take(rows, axis=1), self.texts.take(rows, axis=1)
+        return Sample(self.layout, self.hashes[rows], values, texts, self.counts[rows])
 
 
 def sample_size(columns: int) -> int:
@@ -101,19 +108,19 @@ def as_lines(block: Floats) -> tuple[Floats, bool]:
     return lines, by_row
 
 
-def smallest(hashes: Hashes, count: int) -> Ints:
-    """The first positions of the `count` smallest distinct hashes, in order of hash."""
+def smallest(hashes: Hashes, count: int) -> tuple[Ints, Ints]:
+    """The first positions of the `count` smallest distinct hashes, and how often each occurs."""
     reach = 2 * count
     while True:  # Hashes are uniform, so a cut spares sorting nearly all of them.
         cut = min(2**64 * reach // max(len(hashes), 1), 2**64 - 1)
         below = np.flatnonzero(hashes <= np.uint64(cut))
-        first = np.unique(hashes[below], return_index=True)[1]
+        _, first, counts = np.unique(hashes[below], return_index=True, return_counts=True)
         if len(first) >= count or len(below) == len(hashes):
-            return below[first[:count]]
+            return below[first[:count]], counts[:count]
         reach *= 8
 
 
-def take_rows(part: Records, block: Floats, hashes: Hashes, rows: Ints) -> Sample:
+def take_rows(part: Records, block: Floats, hashes: Hashes, rows: Ints, counts: Ints) -> Sample:
     """Those rows of a part whose numeric columns are `block`."""
     layout = layout_of(part)
     values = np.empty((block.shape[1], len(rows)))
@@ -123,7 +130,7 @@ def take_rows(part: Records, block: Floats, hashes: Hashes, rows: Ints) -> Sampl
     texts = np.empty((len(layout.textual), len(rows)), object)
     for place, column in enumerate(layout.textual):
         texts[place] = part.texts(column, rows)
-    return Sample(layout, hashes[rows], values, texts, part.height)
+    return Sample(layout, hashes, values, texts, counts)
 
 
 def layout_of(part: Records) -> Layout:
@@ -142,7 +149,8 @@ def _sample_part(part: Records, seed: int) -> Sample | None:
         column = part.label(numeric[np.isinf(block).any(axis=0).argmax()])
         raise ValueError(f"Column {column!r} holds an infinity; values must be finite or blank.")
     hashes = row_hashes(block, seed)
-    return take_rows(part, block, hashes, smallest(hashes, sample_size(len(numeric))))
+    rows, counts = smallest(hashes, sample_size(len(numeric)))
+    return take_rows(part, block, hashes[rows], rows, counts)
 
 
 def _check_columns(names: Iterable[str], numeric: int) -> None:

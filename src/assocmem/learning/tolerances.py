@@ -56,7 +56,7 @@ def rounding_bound(table: Table, terms: Terms) -> float:
 
 def fit_tolerance(table: Table, terms: Terms, sums: Sums, offset: float | None = None) -> Fit:
     """Exact if the rows allow, else rounded. The offset is fitted too unless it is given."""
-    exact = _fit_exact(table, terms, sums, offset)
+    exact = fit_exact(table, terms, sums, offset)
     # Under whole weights a lone miss is more likely a typo; under others, rounding is the norm.
     least = 2 if terms.whole else 1
     if np.count_nonzero(~exact.holds) < least:
@@ -78,7 +78,7 @@ def middle(values: Floats) -> float:
     return float(np.partition(values, len(values) // 2)[len(values) // 2])
 
 
-def _fit_exact(table: Table, terms: Terms, sums: Sums, offset: float | None) -> Fit:
+def fit_exact(table: Table, terms: Terms, sums: Sums, offset: float | None) -> Fit:
     """Allow only for floating-point error."""
     single = table.relative_step[terms.columns].any()
     fitted = offset is None and not terms.whole
@@ -111,7 +111,8 @@ def _fit_rounded(table: Table, terms: Terms, sums: Sums, offset: float | None) -
     halves = np.abs(terms.weights) * steps / 2
     relative = float(table.relative_step[terms.columns].max())
     widest = halves.sum() + relative * sums.sizes
-    if not widest.any():
+    twins = len(halves) == 2 and halves[0] == halves[1]  # One number always rounds the same way.
+    if not widest.any() or (twins and terms.whole and not relative):
         return None
     if offset is None:
         near = sums.sums[np.abs(sums.sums - middle(sums.sums)) <= 1.5 * widest]

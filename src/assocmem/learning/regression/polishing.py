@@ -5,11 +5,14 @@ from collections.abc import Iterator
 import numpy as np
 
 from assocmem.arrays import Floats, Ints
-from assocmem.learning.evidence import judge
+from assocmem.learning.evidence import judge, outnumbered_but_real
 from assocmem.learning.preparing import Table
 from assocmem.learning.rule import Rule, Terms
 from assocmem.learning.tolerances import (
     SINGLE_NOISE,
+    Fit,
+    Sums,
+    fit_exact,
     fit_tolerance,
     middle,
     rounding_bound,
@@ -23,6 +26,8 @@ _OUTLYING = 6
 _NEARLY_WHOLE = 0.1
 # A rare term's weight is read off this many broken rows.
 _TRIALS = 12
+# Below this share of rows, what is missing is no rare term.
+_LEAST_HELD_BEFORE = 0.25
 
 
 def polish(table: Table, rough: Terms, target: int) -> Rule | None:
@@ -38,36 +43,39 @@ def polish(table: Table, rough: Terms, target: int) -> Rule | None:
 
 
 def completed(table: Table, terms: Terms) -> Terms:
-    """Add the rarely non-zero terms that mend more rows than they break."""
-    for _ in range(len(table.varying)):
-        sums = sums_of(table, terms)
-        if len(terms.columns) < 2 or not len(sums.rows):
+    """Add the rarely non-zero terms that close gaps."""
+    while len(terms.columns) > 1 and len((sums := sums_of(table, terms)).rows):
+        # A missing term of 0 or 1 would pass for rounding, so exact gaps are looked at first.
+        exact = fit_exact(table, terms, sums, None)
+        longer = _with_mending_term(table, terms, sums, exact)
+        if longer is None and (fit := fit_tolerance(table, terms, sums)).tolerance.rounded:
+            longer = _with_mending_term(table, terms, sums, fit)
+        if longer is None:
             break
-        fit = fit_tolerance(table, terms, sums)
-        if fit.holds.all() or fit.holds.mean() < 0.25:
-            break
-        missed = sums.rows[~fit.holds]
-        gaps = sums.sums[~fit.holds] - fit.tolerance.offset
-        slack = fit.tolerance.absolute + (fit.tolerance.relative + 1e-12) * sums.sizes[~fit.holds]
-        at_stake = np.count_nonzero(table.unusual & _mask(table, sums.rows[fit.holds]), axis=1)
-        reach = np.count_nonzero(table.unusual[:, missed], axis=1)
-        weights, best_gain = terms.dense(len(table.values)), 0
-        for column in np.flatnonzero(reach > at_stake):
-            shifts = table.values[column, missed] - table.mode[column]
-            weight, mended = _mending_weight(gaps, shifts, slack)
-            if mended - at_stake[column] > best_gain:
-                best, best_gain = (column, weight), mended - at_stake[column]
-        if not best_gain:
-            break
-        weights[best[0]] += best[1]
-        terms = Terms.of(weights)
+        terms = longer
     return terms
 
 
-def _mask(table: Table, rows: Ints) -> np.ndarray:
-    mask = np.zeros(table.height, bool)
-    mask[rows] = True
-    return mask
+def _with_mending_term(table: Table, terms: Terms, sums: Sums, fit: Fit) -> Terms | None:
+    if fit.holds.all() or fit.holds.mean() < _LEAST_HELD_BEFORE:
+        return None
+    missed, held = sums.rows[~fit.holds], np.zeros(table.height, bool)
+    held[sums.rows[fit.holds]] = True
+    gaps = sums.sums[~fit.holds] - fit.tolerance.offset
+    slack = fit.tolerance.absolute + (fit.tolerance.relative + 1e-12) * sums.sizes[~fit.holds]
+    at_stake = np.count_nonzero(table.unusual & held, axis=1)
+    reach = np.count_nonzero(table.unusual[:, missed], axis=1)
+    hopeful = (reach > at_stake) | outnumbered_but_real(reach, at_stake)
+    hopeful[terms.columns] = False
+    best, best_gain = None, 0.0
+    for column in np.flatnonzero(hopeful):
+        shifts = table.values[column, missed] - table.mode[column]
+        weight, mended = _mending_weight(gaps, shifts, slack)
+        real = mended > at_stake[column] or outnumbered_but_real(mended, at_stake[column])
+        if real and (gain := mended**2 / (mended + at_stake[column])) > best_gain:
+            best, best_gain = terms.dense(len(table.values)), gain
+            best[column] = weight
+    return None if best is None else Terms.of(best)
 
 
 def _mending_weight(gaps: Floats, shifts: Floats, slack: Floats) -> tuple[float, int]:
@@ -76,6 +84,7 @@ def _mending_weight(gaps: Floats, shifts: Floats, slack: Floats) -> tuple[float,
     gaps, shifts, slack = gaps[moved], shifts[moved], slack[moved]
     ratios = -gaps[:_TRIALS] / shifts[:_TRIALS]
     trials = np.concatenate([[1.0, -1.0], *(ratios.round(decimals) for decimals in (0, 2, 4))])
+    trials = trials[trials != 0]
     mended = np.count_nonzero(np.abs(gaps + trials[:, None] * shifts) <= slack, axis=1)
     # Any weight but ±1 was read off one of the rows, and typos can repeat.
     mended[2:] *= mended[2:] >= np.where(trials[2:] == np.rint(trials[2:]), 2, 3)

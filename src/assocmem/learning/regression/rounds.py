@@ -19,6 +19,8 @@ _ROWS, _MOST_ROWS = 260, 2080
 # fits are cheap, so they are tried more often, each time on another part of the rows.
 _PATIENCE, _PATIENCE_IF_SMALL, _SMALL = 2, 8, 100
 _MOST_ROUNDS = 24
+# Past this width, a target is skipped unless the other columns explain half its variance.
+_WIDE, _LEAST_INFLATION = 150, 2.0
 
 
 def regress(
@@ -30,6 +32,9 @@ def regress(
 ) -> list[Rule]:
     """Rules that explain the `targets`. Some may follow from each other or from `settled`."""
     search, span, found = _Regressions(table), Span(table), []
+    targets = search.predictable(targets)
+    if not targets.size:
+        return []
     for rule in settled:
         span.add(rule)
     patience = _PATIENCE_IF_SMALL if table.height <= _SMALL else _PATIENCE
@@ -71,6 +76,16 @@ class _Regressions:
         self.rows_wanted = int(min(_ROWS / checkable, _MOST_ROWS))
         self.leaders: dict[int, list[int]] = {}
         self.accepted: set[bytes] = set()
+
+    def predictable(self, targets: Ints) -> Ints:
+        """In a wide table, the targets that all other columns together predict at all."""
+        varying, height = self.table.varying, self.table.height
+        if not _WIDE < len(varying) < 0.95 * height:
+            return targets
+        correlation = np.corrcoef(self.standard[varying].clip(-6, 6))
+        inflation = np.linalg.inv(correlation + 1e-6 * np.eye(len(varying))).diagonal()
+        adjusted = inflation * (1 - len(varying) / height)
+        return np.intersect1d(targets, varying[adjusted > _LEAST_INFLATION])
 
     def round(
         self, targets: Ints, hidden: Ints, rules: list[Rule], rng: np.random.Generator

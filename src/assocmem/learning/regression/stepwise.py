@@ -89,7 +89,8 @@ class _Search:
         covariance = self.mixes[1:].T @ self.mixes[1:]
         kept = np.ones(len(weights), bool)
         while True:
-            needs = weights**2 / np.maximum(covariance.diagonal(), 1e-300) / self.scale**2
+            variances = covariance.diagonal() * self.scale**2
+            needs = weights**2 / np.where(variances > 1e-100, variances, np.inf)
             needs[~kept] = needs[0] = np.inf
             weakest = needs.argmin()
             if needs[weakest] >= _LEAST_F:
