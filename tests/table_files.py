@@ -35,7 +35,7 @@ def with_typos(sound, every=12):
 def read(path, **options):
     """All the records of a file."""
     table = open_table(path, ReadOptions(**options))
-    return pl.concat([batch.records for file in table.files for batch in file.batches()])
+    return pl.concat([batch.frame() for file in table.files for batch in file.batches()])
 
 
 def rewritten(path, changes, **options):
@@ -47,9 +47,9 @@ def rewritten(path, changes, **options):
             here = [
                 (row - start, table.names.index(column) if table.names else column, value)
                 for (row, column), value in changes.items()
-                if start <= row < start + len(batch.records)
+                if start <= row < start + len(batch.frame())
             ]
             rows, columns, values = np.array(here, float).reshape(-1, 3).T
             rewrite(batch, Cells(rows.astype(int), columns.astype(int), values))
-            start += len(batch.records)
+            start += len(batch.frame())
     return target

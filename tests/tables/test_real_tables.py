@@ -22,5 +22,7 @@ def test_numbers_equal_those_that_polars_reads(name):
     assert {column for rule in known_identities(name) for column in rule["coefficients"]} <= set(
         ours.columns
     )
-    theirs = pl.read_csv(shared_path(f"{name}.csv"), infer_schema_length=None).select(ours.columns)
+    theirs = pl.read_csv(
+        shared_path(f"{name}.csv"), infer_schema_length=None, null_values=" . "
+    ).select(ours.columns)
     assert_frame_equal(ours, theirs.cast(pl.Float64), check_exact=True)

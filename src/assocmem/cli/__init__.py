@@ -1,5 +1,7 @@
 """The `assocmem` command. Heavy imports happen inside the commands, so `--help` is quick."""
 
+import atexit
+import gc
 import io
 import os
 import signal
@@ -31,7 +33,12 @@ app.command(experiment, sort_key=4)
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit code."""
-    arguments = sys.argv[1:] if arguments is None else arguments
+    if arguments is None:
+        arguments = sys.argv[1:]
+        # The process is ours. Collecting the objects of numba's and scipy's imports, again and
+        # again and once more at exit, would take a quarter of a small run.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # Names may not fit the locale.
     code = BAD_INPUT

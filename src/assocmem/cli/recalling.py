@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from assocmem.arrays import Ints
 from assocmem.memory import Memory
@@ -48,16 +49,21 @@ class FileRecall:
                 target = copy_path(table, self.root, self.target)
                 rewrite = stack.enter_context(table.rewriter(target))
             for batch in table.batches():
-                result = self.memory.recall(batch.records, frozen=batch.frozen, **self.options)
+                records = batch.frame() if self.for_page else batch.records
+                result = self.memory.recall(records, frozen=batch.frozen, **self.options)
                 changes = result.changes.to_frame()
                 if rewrite:
-                    columns = _positions(changes["column"], table.names)
+                    columns = _positions(result.changes.column, table.names)
                     rewrite(batch, Cells(result.changes.row, columns, result.changes.new))
-                yield batch.share_done, self._findings(table, batch, result, changes)
+                listed = self._listed(table, batch, result, changes)
+                tally = Tally.of(result, *listed)
+                for_page = (records, result) if self.for_page else None
+                yield batch.share_done, Findings(tally, listed[0], listed[1], for_page)
 
-    def _findings(
+    def _listed(
         self, table: Table, batch: Batch, result: Result, changes: pl.DataFrame
-    ) -> Findings:
+    ) -> list[pl.DataFrame]:
+        """The changes, the suspects, and the first records that failed."""
         changes = changes.with_columns(pl.col("old").fill_nan(None))
         if self.equations is not None:
             changes = changes.with_columns(
@@ -65,18 +71,13 @@ class FileRecall:
                     self.memory.rules.matrix,
                     self.equations,
                     result.broken[result.changes.row],
-                    _positions(changes["column"], self._rule_columns(table)),
+                    _positions(result.changes.column, self._rule_columns(table)),
                     np.isnan(result.changes.old),
                 )
             )
-        failures = pl.DataFrame({"row": np.flatnonzero(result.status == "failed")[:EXAMPLES]})
-        changes, suspects, failures = (
-            self._located(rows, table, batch)
-            for rows in (changes, result.suspects.to_frame(), failures)
-        )
-        tally = Tally.of(result, changes, suspects, failures)
-        for_page = (batch.records, result) if self.for_page else None
-        return Findings(tally, changes, suspects, for_page)
+        failed = np.flatnonzero(result.status == "failed" if result.counts["failed"] else [])
+        listed = changes, result.suspects.to_frame(), pl.DataFrame({"row": failed[:EXAMPLES]})
+        return [self._located(rows, table, batch) for rows in listed]
 
     def _rule_columns(self, table: Table) -> tuple[str, ...] | None:
         """The names of the matrix's columns. One without names takes the number columns."""
@@ -98,8 +99,8 @@ def copy_path(table: Table, root: Path, target: Path) -> Path:
     return target / table.path.relative_to(root)
 
 
-def _positions(labels: pl.Series, names: tuple[str, ...] | None) -> Ints:
-    if names is None or labels.is_empty():
-        return labels.to_numpy().astype(np.int64)
-    distinct = labels.unique().to_list()
-    return labels.replace_strict(distinct, find_names(distinct, names).tolist()).to_numpy()
+def _positions(labels: NDArray[Any], names: tuple[str, ...] | None) -> Ints:
+    if names is None:
+        return labels.astype(np.int64)
+    distinct, codes = np.unique(labels.astype(str), return_inverse=True)
+    return find_names(distinct.tolist(), names)[codes]

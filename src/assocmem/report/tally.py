@@ -7,7 +7,6 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
-from assocmem.recall.findings import STATUSES
 from assocmem.recall.result import Result
 
 EXAMPLES = 5
@@ -36,13 +35,12 @@ class Tally:
         cls, result: Result, changes: pl.DataFrame, suspects: pl.DataFrame, failures: pl.DataFrame
     ) -> Self:
         """The tally of one batch."""
-        status = np.atleast_1d(result.status)
         return cls(
-            len(status),
+            len(result.unresolved),
             int(np.count_nonzero(np.diff(result.broken.indptr))),
             int(np.count_nonzero(result.unresolved)),
             len(suspects),
-            Counter({name: int(np.count_nonzero(status == name)) for name in STATUSES}),
+            Counter(result.counts),
             Counter(changes["kind"].to_list()),
             Counter(result.broken.indices.tolist()),
             Counter({rule: int(count) for rule, count in enumerate(result.exempt) if count}),

@@ -17,8 +17,9 @@ from assocmem.arrays import Ints
 from assocmem.compiled import thread_count
 from assocmem.tables import scanner
 from assocmem.tables.dialect import MAX_LINE_BYTES, decoded, read_dialect, too_long
-from assocmem.tables.grid import Grid, survey
+from assocmem.tables.grid import Grid
 from assocmem.tables.number_format import ColumnFormats
+from assocmem.tables.survey import survey
 from assocmem.tables.table import Batch, Cells, ReadOptions, Rewrite, Table
 
 Item = TypeVar("Item")
@@ -73,14 +74,14 @@ class DelimitedTable(Table):
         self._wide = dialect.encoding.startswith(("utf-16", "utf-32"))
         self._encoding = "utf-8" if self._wide else dialect.encoding
         self._separator = ord(dialect.separator)
-        self._columns = survey(
+        self._layout = survey(
             dialect.names,
             (self._scan(block, _NO_MARK)[0] for block in self._blocks()),
             options,
             "line",
             usual_decimal="." if dialect.separator == "," else None,
         )
-        self.names, self.text_columns = tuple(self._columns.places), self._columns.text
+        self.names, self.text_columns = self._layout.names, self._layout.text_columns
         if dialect.header_line > 1:
             self.notes = (f"The column names were read from line {dialect.header_line}.",)
 
@@ -92,7 +93,7 @@ class DelimitedTable(Table):
     def rewriter(self, target: Path) -> Iterator[Rewrite]:
         with target.open("wb") as file:
             file.write(self._dialect.preamble)
-            yield partial(self._rewrite, file, ColumnFormats(self._columns.decimal), {})
+            yield partial(self._rewrite, file, ColumnFormats(self._layout.decimal), {})
 
     def _blocks(self) -> Generator[_Block, None, None]:
         size, line, rest = self.path.stat().st_size, self._dialect.preamble_lines + 1, b""
@@ -147,9 +148,9 @@ class DelimitedTable(Table):
         return Grid(values[:, :count], lines[:count] + block.first_line, fields.texts), fields
 
     def _batch(self, block: _Block) -> Batch:
-        mark = ord(self._columns.decimal)
+        mark = ord(self._layout.decimal)
         grid, fields = self._scan(block, _NO_MARK if mark == self._separator else mark)
-        return Batch(self._columns.frame(grid), block.share_done, grid.lines, None, (grid, fields))
+        return Batch(self._layout.read(grid), block.share_done, grid.lines, None, (grid, fields))
 
     def _rewrite(
         self,
@@ -160,16 +161,17 @@ class DelimitedTable(Table):
         cells: Cells,
     ) -> None:
         grid, fields = batch.source
-        places = np.array(list(self._columns.places.values()))[cells.column]
+        places = self._layout.places[cells.column]
         starts, ends = fields.starts[cells.row, places], fields.starts[cells.row, places + 1] - 1
-        for place in {*places.tolist()} - {*quoted}:
+        writers = {place: formats.of(grid, place).write for place in set(places.tolist())}
+        for place in writers.keys() - quoted.keys():
             quoted[place] = self._is_quoted(grid, fields, place)
         order = np.argsort(starts)
         view, pieces, copied = memoryview(fields.data), list[Any](), 0
         for place, start, end, value in zip(
             *(array[order].tolist() for array in (places, starts, ends, cells.value)), strict=True
         ):
-            text = formats.of(grid, place).write(value).encode(self._encoding)
+            text = writers[place](value).encode(self._encoding)
             if quoted[place] or self._separator in text:
                 text = b'"%b"' % text
             pieces += view[copied:start], _padded_like(fields.data[start:end], text)

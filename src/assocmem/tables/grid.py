@@ -1,21 +1,18 @@
-"""From cells as they were typed to a frame: which columns hold numbers, and how written."""
+"""Read a grid of typed cells as records, once the kind of each column is known."""
 
-import re
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from assocmem.arrays import Floats, Ints
+from assocmem.containers.records import CellTypes, Columns, Records
 from assocmem.tables.numbers import TEXT, read_numbers
 from assocmem.tables.table import DecimalMark, ReadOptions, name_key, shown
-
-_SAMPLE = 200
-"""Cells looked at per column and batch to tell its kind. Reading then checks every cell."""
-
-_ID_NAME = re.compile(r"(?:^|[\W_])(?i:id|code|zip|sku|key|ref)$|[a-z](?:I[dD]|No|Code)$")
 
 
 class Grid(NamedTuple):
@@ -29,40 +26,39 @@ class Grid(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Columns:
-    """How to read the columns of a table."""
+class Layout:
+    """How to read the columns of a table. Those without a name are left out."""
 
-    places: dict[str, int]
-    """Where each named column is in a grid."""
-    text: tuple[str, ...]
+    names: tuple[str, ...]
+    places: Ints
+    """Where each is in a grid."""
+    numeric: list[bool]
     decimal: DecimalMark
     options: ReadOptions
     unit: str
+    """What messages call a record's place: "line" or "row"."""
 
-    def frame(self, grid: Grid) -> pl.DataFrame:
-        """The records, with Float64 and String columns. It reads the grid's values in place."""
-        plain = np.isfinite(grid.values).all(axis=1)
-        blanks = read_numbers(pl.Series(self.options.blanks, dtype=pl.String), self.decimal)
-        series = []
-        for name, place in self.places.items():
-            if name in self.text:
-                series.append(grid.texts(place, np.arange(len(grid.lines))).alias(name))
-                continue
-            values = grid.values[place]
-            if not plain[place]:
-                self._read_rest(grid, name)
-            for code in blanks[np.isfinite(blanks)]:
-                values[values == code] = np.nan
-            series.append(
-                pl.Series(name, values, nan_to_null=bool(len(blanks) or not plain[place]))
-            )
-        return pl.DataFrame(series)
+    @property
+    def text_columns(self) -> tuple[str, ...]:
+        return tuple(n for n, numeric in zip(self.names, self.numeric, strict=True) if not numeric)
 
-    def _read_rest(self, grid: Grid, name: str) -> None:
-        place, options = self.places[name], self.options
+    def read(self, grid: Grid) -> "GridRecords":
+        """Finish reading the grid's number columns, in place."""
+        unread = (grid.values == TEXT).any(axis=1)[self.places]
+        for column in np.flatnonzero(unread & self.numeric).tolist():
+            self._read_rest(grid, self.names[column], int(self.places[column]))
+        for code in self._blank_numbers:
+            grid.values[grid.values == code] = np.nan
+        return GridRecords(grid, self)
+
+    @cached_property
+    def _blank_numbers(self) -> Floats:
+        values = read_numbers(pl.Series(self.options.blanks, dtype=pl.String), self.decimal)
+        return values[np.isfinite(values)]
+
+    def _read_rest(self, grid: Grid, name: str, place: int) -> None:
+        options = self.options
         rows = np.flatnonzero(grid.values[place] == TEXT)
-        if not len(rows):
-            return
         texts = grid.texts(place, rows)
         values = read_numbers(texts, self.decimal, options.blanks)
         stray = np.flatnonzero(values == TEXT)
@@ -88,115 +84,48 @@ class Columns:
         )
 
 
-@dataclass
-class _Evidence:
-    """What has been seen of one column. Counts are scaled up from the sample."""
+class GridRecords(Records):
+    """A grid as records. Unlike a frame, it decodes only the texts that are asked for."""
 
-    numbers: float = 0
-    words: float = 0
-    spellings: set[str] = field(default_factory=set)
-    codes: bool = False
-    only_point: float = 0
-    only_comma: float = 0
-    either: tuple[int, str] | None = None
-    """The line and text of a number whose value depends on the decimal mark."""
+    names: tuple[str, ...]
 
-    def is_text(self, name: str) -> bool:
-        # A few words among numbers are slips, and must be reported. Many different ones, as in
-        # stock codes 85123 and 85123A, are the column's nature.
-        varied = len(self.spellings) > 3 and self.words > 0.1 * self.numbers
-        named_so = self.words > 0 and _ID_NAME.search(name) is not None
-        return self.codes or varied or named_so or self.words > self.numbers
+    def __init__(self, grid: Grid, layout: Layout) -> None:
+        self.grid, self._layout = grid, layout
+        self.names, self.height, self.width = layout.names, len(grid.lines), len(layout.names)
 
+    def numeric_columns(self, among: Columns | None = None) -> list[int]:
+        columns = range(self.width) if among is None else map(int, among)
+        return [column for column in columns if self._layout.numeric[column]]
 
-def survey(
-    names: Sequence[str],
-    grids: Iterable[Grid],
-    options: ReadOptions,
-    unit: str,
-    usual_decimal: DecimalMark | None = None,
-) -> Columns:
-    """Read grids until every column's kind and the decimal mark are known; mostly just one."""
-    keys = [name_key(name) for name in names]
-    declared, required = options.declared_text(names), set(map(name_key, options.numbers))
-    seen = {place: _Evidence() for place, key in enumerate(keys) if key not in declared}
-    records, numeric = 0, {}
-    for grid in grids:
-        records += len(grid.lines)
-        _gather(seen, grid, options)
-        numeric = {p: e for p, e in seen.items() if keys[p] in required or not e.is_text(names[p])}
-        empty = any(names[p] and not e.numbers + e.words for p, e in seen.items())
-        marked = options.decimal or usual_decimal or _voted_decimal(numeric.values())
-        if records and not empty and (marked or not any(e.either for e in numeric.values())):
-            break
-    if not records:
-        raise ValueError("The table has column names but no records.")
-    first = next((p for p, e in seen.items() if e.numbers + e.words or names[p]), 0)
-    for place, evidence in numeric.items():
-        if not names[place] and evidence.numbers and place != first:
-            raise ValueError(
-                f"Column {place + 1} holds numbers but has no name. Name it; if the names are "
-                f"in another {unit}, pass --header-row."
-            )
-    decimal = options.decimal or _voted_decimal(numeric.values()) or usual_decimal
-    for place, evidence in numeric.items():
-        if not decimal and evidence.either:
-            line, text = evidence.either
-            raise ValueError(
-                f"{unit.capitalize()} {line}, column {shown(names[place])}: {shown(text)} could "
-                "have decimals or thousands, and no other number tells which. "
-                "Pass --decimal . or --decimal , to name the decimal mark."
-            )
-    places = {name: place for place, name in enumerate(names) if name}
-    texts = tuple(name for name, place in places.items() if place not in numeric)
-    return Columns(places, texts, decimal or ".", options, unit)
+    def block(self, columns: Columns) -> Floats:
+        for column in columns:
+            if not self._layout.numeric[column]:
+                raise ValueError(f"Column {shown(self.names[column])} holds text, not numbers.")
+        return self.grid.values[self._layout.places[np.asarray(columns, np.int64)]].T
 
+    def cell_types(self, columns: Columns) -> CellTypes:
+        return CellTypes((np.dtype(np.float64),), len(columns))
 
-def spread(rows: Ints, count: int = _SAMPLE) -> Ints:
-    """At most `count` of the rows, evenly spaced."""
-    return rows[:: max(1, -(-len(rows) // count))]
+    def texts(self, column: int, rows: Ints | None = None) -> NDArray[np.object_]:
+        return np.asarray(self._written(column, rows).to_numpy(), object)
 
+    def labels(self, columns: Columns) -> NDArray[Any]:
+        return np.array([self.names[column] for column in columns], object)
 
-def _gather(seen: dict[int, _Evidence], grid: Grid, options: ReadOptions) -> None:
-    unread = {}
-    for place, evidence in seen.items():
-        plain = np.flatnonzero(np.isfinite(grid.values[place]))
-        if len(plain) and not evidence.numbers:
-            evidence.codes = _are_codes(grid.texts(place, spread(plain)).to_list())
-        evidence.numbers += len(plain)
-        if len(rows := np.flatnonzero(grid.values[place] == TEXT)):
-            unread[place] = rows
-    if not unread:
-        return
-    texts = pl.concat([grid.texts(place, spread(rows)) for place, rows in unread.items()])
-    texts = texts.fill_null("")
-    points, commas = (read_numbers(texts, mark, options.blanks) for mark in (".", ","))
-    cells, start = np.array(texts.to_list(), object), 0
-    for place, rows in unread.items():
-        evidence, sample = seen[place], spread(rows)
-        part = slice(start, start := start + len(sample))
-        point, comma = np.isfinite(points[part]), np.isfinite(commas[part])
-        word, weight = (points[part] == TEXT) & ~comma, len(rows) / len(sample)
-        evidence.numbers += weight * np.count_nonzero(point | comma)
-        evidence.words += weight * np.count_nonzero(word)
-        evidence.only_point += weight * np.count_nonzero(point & ~comma)
-        evidence.only_comma += weight * np.count_nonzero(comma & ~point)
-        evidence.spellings.update(cells[part][word][:10])
-        if 2 * len(rows) > evidence.numbers:
-            evidence.codes |= _are_codes(cells[part].tolist())
-        for cell in np.flatnonzero(point & comma & (points[part] != commas[part]))[:1]:
-            evidence.either = evidence.either or (grid.lines[sample[cell]], cells[part][cell])
+    def with_cells(self, rows: Ints, columns: Ints, values: Floats) -> "GridRecords":
+        copy = self.grid.values.copy()
+        copy[self._layout.places[columns], rows] = values
+        return GridRecords(self.grid._replace(values=copy), self._layout)
 
+    def to_frame(self) -> pl.DataFrame:
+        """These records with Float64 and String columns."""
+        return pl.DataFrame(
+            pl.Series(name, self.block([column])[:, 0], nan_to_null=True)
+            if self._layout.numeric[column]
+            else self._written(column).alias(name)
+            for column, name in enumerate(self.names)
+        )
 
-def _are_codes(texts: list[str]) -> bool:
-    """Digits of one length that are zero-padded (`007`), or too long to be held exactly."""
-    if len(set(map(len, texts))) > 1 or not all(map(str.isdecimal, texts)):
-        return False
-    padded = sum(text[0] == "0" for text in texts)
-    # One leading zero in many cells is more likely a mistyped digit.
-    return len(texts[0]) > 16 or (len(texts[0]) > 1 and padded > max(1, len(texts) / 20))
-
-
-def _voted_decimal(columns: Iterable[_Evidence]) -> DecimalMark | None:
-    lead = sum(evidence.only_point - evidence.only_comma for evidence in columns)
-    return "." if lead > 0 else "," if lead < 0 else None
+    def _written(self, column: int, rows: Ints | None = None) -> pl.Series:
+        rows = np.arange(self.height) if rows is None else np.array(rows, np.int64)
+        return self.grid.texts(int(self._layout.places[column]), rows)

@@ -10,8 +10,9 @@ from typing import Self, TypeVar
 
 import numpy as np
 
-from assocmem.tables.grid import Grid, spread
+from assocmem.tables.grid import Grid
 from assocmem.tables.numbers import number_pattern
+from assocmem.tables.survey import spread
 from assocmem.tables.table import DecimalMark
 
 Item = TypeVar("Item")
@@ -73,8 +74,23 @@ class NumberFormat:
     def write(self, value: float) -> str:
         """The text of a cell that holds `value`."""
         before, after = self.negative if value < 0 else self.positive
-        size, power = Decimal(repr(abs(value))), ""
-        if "%" in after:
+        digits, power = self._digits(abs(value), percent="%" in after)
+        whole, _, decimals = digits.partition(".")
+        decimals = decimals.rstrip("0").ljust(self.fewest_decimals, "0")
+        if self.grouping:
+            whole = f"{int(whole):,}".replace(",", self.grouping)
+        whole = whole.lstrip("0").zfill(self.whole_digits)
+        digits = f"{whole}{self.decimal}{decimals}" if decimals else whole or "0"
+        return f"{before}{digits}{power}{after}"
+
+    def _digits(self, value: float, percent: bool) -> tuple[str, str]:
+        """The shortest digits with a point, and the exponent."""
+        digits = repr(value)
+        fits = "e" not in digits and len(digits.partition(".")[2]) <= max(self.most_decimals, 1)
+        if fits and not (percent or self.exponent):  # Nearly always; it spares the slow Decimal.
+            return digits, ""
+        size, power = Decimal(digits), ""
+        if percent:
             size = size.scaleb(2)
         if self.exponent:
             shift = size.adjusted() if size else 0
@@ -83,13 +99,7 @@ class NumberFormat:
         rounded = f"{size:.{self.most_decimals}f}"
         if len(rounded) < len(digits) and math.isclose(float(rounded), size, rel_tol=_NOISE):
             digits = rounded
-        whole, _, decimals = digits.partition(".")
-        decimals = decimals.rstrip("0").ljust(self.fewest_decimals, "0")
-        if self.grouping:
-            whole = f"{int(whole):,}".replace(",", self.grouping)
-        whole = whole.lstrip("0").zfill(self.whole_digits)
-        digits = f"{whole}{self.decimal}{decimals}" if decimals else whole or "0"
-        return f"{before}{digits}{power}{after}"
+        return digits, power
 
 
 class ColumnFormats:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from assocmem.arrays import Floats, Ints
+from assocmem.containers import Records
 
 DecimalMark = Literal[".", ","]
 
@@ -61,7 +62,7 @@ class Batch:
     """Consecutive records of a table."""
 
     records: Any
-    """A polars frame, or an array if the columns have no names."""
+    """What `learn` and `recall` take: an array, a polars frame, or a grid with `to_frame`."""
     share_done: float
     """How much of the table has been read after this batch."""
     lines: Ints | None = None
@@ -70,6 +71,10 @@ class Batch:
     """The rows and columns of cells that must never change."""
     source: Any = None
     """What the table needs in order to write the batch back."""
+
+    def frame(self) -> Any:
+        """The records as a polars frame, or as an array if the columns have no names."""
+        return self.records.to_frame() if isinstance(self.records, Records) else self.records
 
 
 Rewrite = Callable[[Batch, Cells], None]

@@ -23,10 +23,11 @@ from python_calamine import (
 
 from assocmem.arrays import Ints
 from assocmem.tables import sheet_xml
-from assocmem.tables.grid import Grid, survey
+from assocmem.tables.grid import Grid
 from assocmem.tables.header import HEAD_ROWS, Row, find_header, is_number
 from assocmem.tables.number_format import ColumnFormats
 from assocmem.tables.numbers import TEXT
+from assocmem.tables.survey import survey
 from assocmem.tables.table import Batch, Cells, ReadOptions, Rewrite, Table, name_key, shown
 
 MAX_UNPACKED_BYTES = 1 << 31
@@ -52,15 +53,14 @@ class WorkbookTable(Table):
         values = np.array([list(map(_value, cells)) for cells in self._cells], np.float64)
         values = values.reshape(len(names), len(lines))
         self._grid = Grid(values, np.array(lines, np.int64), self._texts)
-        self._columns = survey(names, [self._grid], options, "row")
-        self._frame = self._columns.frame(self._grid)
-        self._places = np.array(list(self._columns.places.values()))
-        self.names, self.text_columns = tuple(self._columns.places), self._columns.text
+        self._layout = survey(names, [self._grid], options, "row")
+        self._records = self._layout.read(self._grid)
+        self.names, self.text_columns = self._layout.names, self._layout.text_columns
         if line > 1:
             self.notes += (f"The column names were read from row {line}.",)
 
     def batches(self) -> Iterator[Batch]:
-        yield Batch(self._frame, 1.0, self._grid.lines, self._frozen())
+        yield Batch(self._records, 1.0, self._grid.lines, self._frozen())
 
     @contextmanager
     def rewriter(self, target: Path) -> Iterator[Rewrite]:
@@ -102,13 +102,13 @@ class WorkbookTable(Table):
         areas[:, :2] = np.searchsorted(self._grid.lines, areas[:, :2] + [0, 1])
         for top, bottom, left, right in areas.tolist():
             fixed[top:bottom, left : right + 1] = True
-        rows, columns = np.nonzero(fixed[:, self._places])
+        rows, columns = np.nonzero(fixed[:, self._layout.places])
         return rows, columns
 
     def _rewrite(self, target: Path, _: Batch, cells: Cells) -> None:
-        formats = ColumnFormats(self._columns.decimal)
+        formats = ColumnFormats(self._layout.decimal)
         changes = defaultdict[int, dict[int, float | str]](dict)
-        places = self._places[cells.column].tolist()
+        places = self._layout.places[cells.column].tolist()
         as_text = {place: self._is_stored_as_text(place) for place in set(places)}
         lines = self._grid.lines[cells.row].tolist()
         for line, place, value in zip(lines, places, cells.value.tolist(), strict=True):
