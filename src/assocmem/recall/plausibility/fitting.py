@@ -17,7 +17,8 @@ _FEWEST_VALUES = 8  # Fewer say less about a column than the rule for unknown co
 _MOST_COLUMNS = 400  # Choosing predictors costs the square of this.
 # With so few columns in the rules, two errors in one record often tie, so all are modelled.
 _NARROW = 48
-_LIFT_RECORDS = 48
+_LIFT_RECORDS = 48  # Enough to judge the share of a value that is common.
+_LIFT_DOUBT = 1 / _MOST_RECORDS  # One record more on both sides tames the lift of a rare one.
 _LARGEST = 1e100  # Beyond this, or below its inverse, squares overflow.
 
 
@@ -37,7 +38,8 @@ def fit_profile(sample: Floats, matrix: sparse.csr_array) -> Profile | None:
     if len(targets) == 0:
         return None
     summaries, scaled = summarise(values[columns])
-    summaries["blur"] = np.minimum(np.rint(noise[columns] * 10.0 ** summaries["decimals"]), 1e9)
+    blur = np.rint(noise[columns] * 10.0 ** summaries["decimals"])
+    summaries["blur"] = np.clip(blur, summaries["blur"], 1e9)
     summaries["spreads"] = np.nanstd(scaled, axis=1, keepdims=True) + 1e-9
     summaries[targets] = _with_predictions(summaries[targets], scaled, targets)
     return _without_unused(columns, summaries, targets)
@@ -99,13 +101,11 @@ def _spreads(predicted: Floats, misses: Floats) -> tuple[Floats, Floats]:
         np.bincount(keys, weights, cuts.size + len(cuts)).reshape(-1, LEVELS)
         for weights in (None, np.sqrt(np.abs(misses[usable])))
     )
-    # Square roots are averaged since an outlier hardly moves them. A thin band leans on the rest.
+    # Square roots are averaged since an outlier hardly moves them; for Student's t, the scale is
+    # 1.15 times the square of their mean. A thin band borrows ten records from the others.
     overall = totals.sum(axis=1, keepdims=True) / np.maximum(counts.sum(axis=1, keepdims=True), 1)
-    spreads = _SPREAD * ((totals + 10 * overall) / (counts + 10)) ** 2
+    spreads = 1.15 * ((totals + 10 * overall) / (counts + 10)) ** 2
     return np.nan_to_num(quantiles(ordered, (np.arange(LEVELS) + 0.5) / LEVELS)), spreads
-
-
-_SPREAD = 1.15
 
 
 def _lifts(summaries: NDArray[Any], predicted: Floats) -> Floats:
@@ -116,7 +116,7 @@ def _lifts(summaries: NDArray[Any], predicted: Floats) -> Floats:
     spread = summaries["spreads"].mean(axis=1)[:, None, None]
     expected = cell_chance(misses, spread, widths[:, :, None]).mean(axis=2) * (shares > 0)
     observed, expected = (np.c_[s, np.maximum(1 - s.sum(axis=1), 0.02)] for s in (shares, expected))
-    return np.asarray(np.where(observed > 0, observed / np.maximum(expected, 1e-9), 1))
+    return np.asarray((observed + _LIFT_DOUBT) / (expected + _LIFT_DOUBT))
 
 
 def _without_unused(columns: Ints, summaries: NDArray[Any], targets: Ints) -> Profile:

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from assocmem.arrays import Floats
+from assocmem.arrays import Bools, Floats
 from assocmem.recall.plausibility.profile import COMMON, MAX_DECIMALS, QUANTILES, SUMMARY
+from assocmem.recall.plausibility.slips import DIGIT_NOISE, SIGNIFICANT_DIGITS
 
-_SIGNIFICANT_DIGITS = 7  # What float32 keeps. Digits beyond are noise, or never mistyped.
 _DECIMALS_SAMPLE = 24
 
 
@@ -20,7 +20,8 @@ def summarise(columns: Floats) -> tuple[NDArray[Any], Floats]:
     low, small, middle = np.c_[quantiles(ordered, [0.05]), quantiles(sizes, [0.1, 0.5])].T
     # Sizes vary by ratios, but a column that crosses zero varies by differences.
     summaries["knee"] = knee = np.where(low < 0, 2 * middle, small / 2)
-    summaries["decimals"] = _decimals(quantiles(sizes, _evenly(_DECIMALS_SAMPLE)), middle)
+    spread_out = quantiles(sizes, _evenly(_DECIMALS_SAMPLE))
+    summaries["decimals"], summaries["blur"] = _decimals(spread_out, middle)
     knots = np.arcsinh(quantiles(ordered, _evenly(QUANTILES)) / knee[:, None])
     summaries["centre"] = knots.mean(axis=1)
     summaries["quantiles"] = knots - summaries["centre"][:, None]
@@ -46,13 +47,14 @@ def _evenly(count: int) -> Floats:
     return (np.arange(count) + 0.5) / count
 
 
-def _decimals(sizes: Floats, typical: Floats) -> Floats:
-    """The fewest decimals that write nearly all of each column's values."""
-    most = np.clip(_SIGNIFICANT_DIGITS - np.ceil(np.log10(typical)), 0, MAX_DECIMALS)
-    tried = np.maximum(most[:, None] - np.arange(_SIGNIFICANT_DIGITS + 1), 0)
+def _decimals(sizes: Floats, typical: Floats) -> tuple[Floats, Bools]:
+    """The fewest decimals that write nearly all of each column's values, and where none do."""
+    most = np.clip(SIGNIFICANT_DIGITS - np.ceil(np.log10(typical)), 0, MAX_DECIMALS)
+    tried = np.maximum(most[:, None] - np.arange(SIGNIFICANT_DIGITS + 1), 0)
     units = sizes[:, None] * 10.0 ** tried[:, :, None]
-    fits = np.abs(units - np.rint(units)) <= np.minimum(2e-7 * units, 1e-2)
-    return np.asarray(np.where(fits.mean(axis=2) > 0.9, tried, most[:, None]).min(axis=1))
+    close = (np.abs(units - np.rint(units)) < DIGIT_NOISE) & (units > 0.5)
+    fits = close.mean(axis=2) > 0.95
+    return np.where(fits, tried, most[:, None]).min(axis=1), ~fits.any(axis=1)
 
 
 def _common_values(ordered: Floats) -> tuple[Floats, Floats]:

@@ -1,4 +1,4 @@
-"""Bayes' rule over rival explanations: how usual the repaired record is, times the slip's chance."""
+"""Bayes' rule over rival explanations: how usual the record is, times the chance of the slip."""
 
 import math
 from itertools import pairwise
@@ -13,13 +13,20 @@ from assocmem.compiled import kernel, on_every_core, step
 from assocmem.recall.findings import Rivals
 from assocmem.recall.plausibility.density import log_chance, scale, stray_chance
 from assocmem.recall.plausibility.profile import SUMMARY, Profile
-from assocmem.recall.plausibility.slips import STRAY, decimals_of, slip_chance
+from assocmem.recall.plausibility.slips import (
+    DIGIT_NOISE,
+    SIGNIFICANT_DIGITS,
+    STRAY,
+    decimals_of,
+    slip_chance,
+)
 
 # Columns that a rule ties together repeat each other's evidence, so it is discounted.
 _PROFILE_WEIGHT = 0.8
 # With no profile, a column's values are taken to spread over this many powers of e.
 _UNKNOWN_RANGE = 6.0
-_SIGNIFICANT_DIGITS = 7
+# The odds that a column's true value has more decimals than its sample had.
+_EXTRA_DECIMALS = 1e-3
 _EXPLANATIONS_PER_TASK = 16_384
 
 
@@ -138,7 +145,9 @@ def _log_error_chance(summary: Any, true: float, written: float) -> float:
         return 0.0
     units = 10.0**summary.decimals
     slip = slip_chance(true * units, written * units, int(summary.decimals), float(summary.blur))
-    return math.log(slip + STRAY * stray_chance(summary, written))
+    too_fine = abs(true * units - round(true * units, 0)) > summary.blur + 10 * DIGIT_NOISE
+    odds = _EXTRA_DECIMALS if too_fine else 1.0
+    return math.log(odds * (slip + STRAY * stray_chance(summary, written)))
 
 
 @step
@@ -146,7 +155,7 @@ def _unprofiled_log_odds(true: float, written: float) -> float:
     """The same odds for a column of which nothing is known: each order of magnitude is alike."""
     if math.isnan(written) or true == written:
         return 0.0
-    most = max(_SIGNIFICANT_DIGITS - math.ceil(math.log10(max(abs(true), abs(written)))), 0)
+    most = max(SIGNIFICANT_DIGITS - math.ceil(math.log10(max(abs(true), abs(written)))), 0)
     decimals = max(decimals_of(true, most), decimals_of(written, most))
     meant, typed = true * 10.0**decimals, written * 10.0**decimals
     stray = STRAY / (_UNKNOWN_RANGE * (abs(typed) + 1))

@@ -8,6 +8,10 @@ from assocmem.compiled import step
 DIGIT, STRAY, SWAP, LENGTH, SIGN, OTHER = 0.30, 0.28, 0.05, 0.05, 0.03, 0.07
 _FACTORS = ((10.0, 0.11), (0.1, 0.06), (100.0, 0.01), (0.01, 0.01), (1e3, 0.015), (1e-3, 0.015))
 _EXACT_DIGITS = 1e15
+SIGNIFICANT_DIGITS = 7
+"""What float32 keeps. Decimals beyond these are noise, or are never typed."""
+DIGIT_NOISE = 0.01
+"""How far arithmetic in float32 may move a written number, in units of its last decimal."""
 
 
 @step
@@ -38,7 +42,7 @@ def decimals_of(value: float, most: int) -> int:
     """The fewest decimals, up to `most`, that write a value but for float32's rounding."""
     for decimals in range(most):
         scaled = value * 10.0**decimals
-        if abs(scaled - round(scaled, 0)) <= min(2e-7 * abs(scaled), 1e-2):
+        if abs(scaled - round(scaled, 0)) <= min(2e-7 * abs(scaled), DIGIT_NOISE):
             return decimals
     return most
 
