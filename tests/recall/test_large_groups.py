@@ -122,3 +122,11 @@ def test_a_large_memory_stays_sparse():
     rules = random_rules(10_000, 100_000, 7)
     result = am.Memory(rules).recall(random_errors(1, 100_000, 1000))
     assert (result.status[0], np.abs(result.values).max()) == ("repaired", 0)
+
+
+@pytest.mark.parametrize("errors", [6, 8, 10])
+@pytest.mark.parametrize("rescaled", [False, True])
+def test_gaps_that_collide_easily_are_not_taken_for_evidence(errors, rescaled):
+    rules, sound, records = damaged((40, 320, 4), errors, 40, kind="sign")
+    scales = np.random.default_rng(0).uniform(0.5, 2, (40, 1)) if rescaled else 1
+    share_restored(am.Memory(rules * scales).recall(sound + (records - sound) * 0.02), sound)

@@ -10,13 +10,20 @@ from assocmem.recall.decoders.finishing import MOST_RULES, finish_proposals
 from assocmem.recall.decoders.l0 import new_worklist
 from assocmem.recall.express import decode_and_settle
 from assocmem.recall.findings import FAILED, FINDING, UNSETTLED
-from assocmem.recall.verdict import DEEPEST, FEW, Docket, Policy, Proposals, Verdict
+from assocmem.recall.verdict import (
+    DEEPEST,
+    FEW,
+    THOROUGH_BUDGET,
+    Docket,
+    Policy,
+    Proposals,
+    Verdict,
+)
 
 SMALL = 128
 """A group with at most this many columns is searched exactly before anything else."""
-# Budgets count steps of a few nanoseconds each.
-_THOROUGH = Policy(budget=3_000_000, search_up_to=DEEPEST, own_cells=DEEPEST, only_veto=False)
-_BRIEF = Policy(budget=200_000, search_up_to=FEW, own_cells=0, only_veto=False)
+_THOROUGH = Policy(THOROUGH_BUDGET, search_up_to=DEEPEST, own_cells=DEEPEST, only_veto=False)
+_BRIEF = Policy(THOROUGH_BUDGET // 15, search_up_to=FEW, own_cells=0, only_veto=False)
 
 
 def run_cascade(verdict: Verdict, docket: Docket) -> None:

@@ -82,6 +82,7 @@ class Court:
             setting = Setting(
                 group.edges,
                 part_of(terms.gauge, group.rules, group.edges),
+                group.grain,
                 trust,
                 float(trust.min()),
                 bool(np.isin(trust, [trust.min(), np.inf]).all()),

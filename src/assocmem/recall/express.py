@@ -1,9 +1,9 @@
 """The fast path: the l0 decoder, and in the same pass the verdict on the plainest of its results.
 
-A result is plain when the record has no blank, its rules are exact, trust is even, no blamed column lies in a
-short dependent set, and the columns that its rules enclose peel: some column always has a rule
-to itself. Peeling shows that they are independent with no elimination, so the explanation has no
-rival among them. Everything else goes on to the full verdict.
+A result is plain when the record has no blank, its rules are exact, trust is even, no blamed
+column lies in a short dependent set, and the columns that its rules enclose peel: some column
+always has a rule to itself. Peeling shows that they are independent with no elimination, so the
+explanation has no rival among them. Everything else goes on to the full verdict.
 """
 
 from typing import Any
@@ -19,7 +19,15 @@ from assocmem.recall.decoders.l0 import Worklist, decode
 from assocmem.recall.enclosure import Filing, enclosed_columns
 from assocmem.recall.findings import CORRECTION, REPAIRED
 from assocmem.recall.verdict.case import Setting
-from assocmem.recall.verdict.chance import EVEN, is_beyond_chance, is_whole, with_error, with_gap
+from assocmem.recall.verdict.chance import (
+    ANY_UNIT,
+    EVEN,
+    dividing,
+    is_beyond_chance,
+    lightest_weight,
+    with_error,
+    with_gap,
+)
 from assocmem.recall.verdict.judge import FEW
 from assocmem.recall.verdict.rivals import SHORT, STURDY, UNTESTED, Circuits, classify
 from assocmem.recall.verdict.search import Search
@@ -68,7 +76,7 @@ def decode_and_settle(
         # A rival must be short, or have two edges to spare for a rule that it alone touches.
         certain = 2 * len(blamed) <= SHORT or len(blamed) * search.widest - broken < 2
         likely = len(blamed) > FEW and _beats_chance(
-            work, gaps[row], slack[row], blamed, broken, enclosed
+            setting, work, gaps[row], slack[row], blamed, broken, enclosed
         )
         if not (
             sturdy and (certain or likely) and _peels(edges, work.enclosed[:enclosed], sharers)
@@ -92,17 +100,24 @@ def _add_rules_that_cancelled(edges: Edges, work: Worklist, blamed: Indices, cou
 
 @inlined
 def _beats_chance(
-    work: Worklist, gaps: Floats, slack: Floats, blamed: Indices, broken: int, enclosed: int
+    setting: Setting,
+    work: Worklist,
+    gaps: Floats,
+    slack: Floats,
+    blamed: Indices,
+    broken: int,
+    enclosed: int,
 ) -> bool:
-    odds, whole, finest = EVEN, True, np.inf
+    odds, unit, finest, grain = EVEN, ANY_UNIT, np.inf, setting.grain
     for rule in work.rules[:broken]:
-        whole &= is_whole(gaps[rule], slack[rule])
-        finest = min(finest, slack[rule])
+        unit = dividing(unit, gaps[rule] / grain[rule], slack[rule] / grain[rule])
+        finest = min(finest, slack[rule] / grain[rule])
     for rule in work.rules[:broken]:
-        odds = with_gap(odds, gaps[rule], slack[rule], whole)
+        odds = with_gap(odds, gaps[rule] / grain[rule], slack[rule] / grain[rule], unit)
     for place, column in enumerate(blamed):
-        odds = with_error(odds, work.errors[column], finest, whole, place, enclosed)
-    return is_beyond_chance(odds, len(blamed), enclosed)
+        gap = work.errors[column] * lightest_weight(setting.edges, grain, column)
+        odds = with_error(odds, gap, finest, unit, place, enclosed)
+    return is_beyond_chance(odds, broken, len(blamed), enclosed)
 
 
 @inlined

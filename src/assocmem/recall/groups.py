@@ -27,6 +27,20 @@ class Group:
         self.circuit_kinds = np.zeros(len(self.columns), np.uint8)
 
     @cached_property
+    def grain(self) -> Floats:
+        """Per rule, the number of which its weights are small multiples, or 1 if there is none."""
+        sizes, starts = np.abs(self.matrix.data), self.matrix.indptr[:-1]
+        least, grain = np.minimum.reduceat(sizes, starts), np.ones(len(starts))
+        sizes /= least.repeat(np.diff(self.matrix.indptr))
+        found = np.zeros(len(starts), np.bool_)
+        for parts in (1, 2, 3):
+            fits = np.logical_and.reduceat(abs((sizes * parts + 0.5) % 1 - 0.5) < 1e-9, starts)
+            grain[fits & ~found] = least[fits & ~found] / parts
+            if (found := found | fits).all():
+                break
+        return grain
+
+    @cached_property
     def has_small_whole_weights(self) -> bool:
         """Whether whole errors leave whole gaps of a size that can be enumerated."""
         weights = self.matrix.data

@@ -131,8 +131,12 @@ def _propagate(edges: Edges, trust: Floats, gaps: Floats, beliefs: _Beliefs, rea
             broken += abs(gap) > 0
         if broken == 0 or moved < 0.02 * (len(trust) - tally[zero]):
             break
+        # Signs share their counts, unless the errors clearly lean to one.
+        down, up = tally[:zero].sum(), tally[zero + 1 :].sum()
+        leaning = (up - down) ** 2 > 4 * (up + down)
         for value in range(len(prior)):
-            prior[value] = (tally[value] + tally[2 * zero - value] + 0.1) / (2 * len(trust))
+            mirrored = tally[value if leaning else 2 * zero - value]
+            prior[value] = (tally[value] + mirrored + 0.1) / (2 * len(trust))
     return doubt
 
 

@@ -13,13 +13,22 @@ from assocmem.recall.findings import FINDING, UNSETTLED, joined
 from assocmem.recall.groups import Group
 from assocmem.recall.verdict.case import Setting, new_case
 from assocmem.recall.verdict.dependence import new_probe
-from assocmem.recall.verdict.judge import FEW, Policy, Scratch, judge_records
+from assocmem.recall.verdict.judge import FEW, THOROUGH_BUDGET, Policy, Scratch, judge_records
 from assocmem.recall.verdict.pool import new_pool
 from assocmem.recall.verdict.rivals import Circuits
 from assocmem.recall.verdict.search import DEEPEST, new_search
 from assocmem.recall.verdict.tableau import new_tableau
 
-__all__ = ["DEEPEST", "FEW", "Docket", "Policy", "Proposals", "Setting", "Verdict"]
+__all__ = [
+    "DEEPEST",
+    "FEW",
+    "THOROUGH_BUDGET",
+    "Docket",
+    "Policy",
+    "Proposals",
+    "Setting",
+    "Verdict",
+]
 
 _SPARE_FINDINGS = 2**15
 

@@ -15,6 +15,8 @@ class Setting(NamedTuple):
 
     edges: Edges
     gauge: Gauge
+    grain: Floats
+    """Per rule: its scale, so that gaps can be compared between rules."""
     trust: Floats
     """Per column: the weight of blaming it; infinite when it is locked."""
     least_trust: float

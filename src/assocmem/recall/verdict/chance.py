@@ -2,79 +2,97 @@
 
 Count what it takes to write the gaps down one by one, and what it takes to write down the
 explanation instead. By Kraft's inequality, unrelated gaps have an explanation that is t nats
-shorter than they are with probability at most e⁻ᵗ.
+shorter than they are with probability at most e⁻ᵗ. Gaps that are all multiples of one unit
+coincide far more easily than real numbers do, so both sides are counted in that unit.
 """
 
 import math
 
 import numpy as np
 
+from assocmem.arrays import Floats
 from assocmem.compiled import inlined, step
+from assocmem.graph.edges import Edges
 from assocmem.recall.verdict.tableau import Tableau, is_broken
 
 _NATS_TO_SAVE = math.log(1e6)
+# Any k independent columns explain k gaps, so a good part of the broken rules must be to spare.
+_BROKEN_PER_ERROR = 1.5
 
+Unit = tuple[float, float]
+"""The greatest common divisor of some gaps, or 0 if they have none, and its uncertainty."""
+ANY_UNIT: Unit = np.inf, 0.0
 Odds = tuple[float, float]
 """A product too large for a float: nats, and a factor that is not yet counted in them."""
 EVEN: Odds = 0.0, 1.0
 
 
 @inlined
-def is_whole(value: float, noise: float) -> bool:
-    """Whether a value could be a whole number."""
-    return bool(abs(value - np.rint(value)) <= noise)
+def dividing(unit: Unit, gap: float, noise: float) -> Unit:
+    """Euclid's algorithm, for numbers that carry rounding error."""
+    size, blur = abs(gap), min(noise, 1e-5 * abs(gap)) + 2.0**-50 * abs(gap)
+    divisor, divisor_blur = unit
+    if divisor == np.inf:
+        return size, blur
+    while divisor > 100 * divisor_blur:
+        times = np.rint(size / divisor)
+        rest, rest_blur = abs(size - times * divisor), blur + times * divisor_blur
+        if rest <= rest_blur:
+            return divisor, divisor_blur
+        size, blur, divisor, divisor_blur = divisor, divisor_blur, rest, rest_blur
+    return 0.0, 0.0
 
 
 @inlined
-def with_gap(odds: Odds, gap: float, noise: float, whole: bool) -> Odds:
+def with_gap(odds: Odds, gap: float, noise: float, unit: Unit) -> Odds:
     """Count a gap, at the resolution that it is known to."""
-    return _times(odds, _alternatives(gap, noise, whole))
+    return _times(odds, _alternatives(gap, noise, unit[0]))
 
 
 @inlined
-def with_error(
-    odds: Odds, error: float, noise: float, whole: bool, place: int, columns: int
-) -> Odds:
-    """Count the value of an error, and its choice among the `columns` that could have had it."""
-    ways = _alternatives(error, noise, whole & is_whole(error, noise)) * (columns - place)
-    return _times(odds, (place + 1) / ways)
+def with_error(odds: Odds, gap: float, noise: float, unit: Unit, place: int, columns: int) -> Odds:
+    """Count an error, by the least gap it leaves, and its choice among `columns`."""
+    return _times(odds, (place + 1) / (_alternatives(gap, noise, unit[0]) * (columns - place)))
 
 
 @inlined
-def is_beyond_chance(odds: Odds, errors: int, columns: int) -> bool:
+def lightest_weight(edges: Edges, grain: Floats, column: int) -> float:
+    """The size of a column's smallest weight, in the grain of its rule."""
+    lightest = np.inf
+    for edge in range(edges.column_start[column], edges.column_start[column + 1]):
+        lightest = min(lightest, abs(edges.column_weights[edge]) / grain[edges.column_rules[edge]])
+    return float(lightest)
+
+
+@inlined
+def is_beyond_chance(odds: Odds, broken: int, errors: int, columns: int) -> bool:
     """Whether the gaps outweigh the errors, or there was no other choice of columns."""
-    return columns == errors or odds[0] + math.log(odds[1]) >= _NATS_TO_SAVE
+    saves = columns == errors or odds[0] + math.log(odds[1]) >= _NATS_TO_SAVE
+    return saves and broken >= _BROKEN_PER_ERROR * errors
 
 
 @step
-def odds_of_gaps(tableau: Tableau) -> tuple[Odds, bool]:
-    """Count the broken implied rules' gaps, and say whether those are all whole numbers."""
-    live, odds, whole = tableau.live[: tableau.size[0].live], EVEN, True
-    for index in live:
-        rule = tableau.rules[index]
-        whole &= (rule.pivot >= 0) | is_whole(rule.gap, rule.noise)
+def weigh_gaps(tableau: Tableau, grain: Floats) -> tuple[Odds, Unit, int]:
+    """The odds of the broken implied rules' gaps, their unit, and their number."""
+    live, odds, unit, broken = tableau.live[: tableau.size[0].live], EVEN, ANY_UNIT, 0
     for index in live:
         rule = tableau.rules[index]
         if is_broken(rule):
-            odds = with_gap(odds, rule.gap, rule.noise, whole)
-    return odds, whole
-
-
-@step
-def beats_chance(tableau: Tableau, blanks: int, odds: Odds, whole: bool, columns: int) -> bool:
-    """Whether the errors in the tableau, picked from that many `columns`, are beyond chance."""
-    errors = tableau.size[0].pivots - blanks
-    for place in range(errors):
-        rule = tableau.rules[tableau.pivots[blanks + place].rule]
-        odds = with_error(odds, rule.gap, rule.noise, whole, place, columns)
-    return is_beyond_chance(odds, errors, columns)
+            unit, broken = (
+                dividing(unit, rule.gap / grain[index], rule.noise / grain[index]),
+                broken + 1,
+            )
+    for index in live:
+        rule = tableau.rules[index]
+        if is_broken(rule):
+            odds = with_gap(odds, rule.gap / grain[index], rule.noise / grain[index], unit)
+    return odds, unit, broken
 
 
 @inlined
-def _alternatives(value: float, noise: float, whole: bool) -> float:
+def _alternatives(value: float, noise: float, unit: float) -> float:
     """e to the entropy of a Laplace variable of this size."""
-    resolution = max(2 * noise, 2.0**-50 * abs(value), 1.0 if whole else 1e-300)
-    return 1 + 2 * math.e * abs(value) / resolution
+    return 1 + 2 * math.e * abs(value) / max(2 * noise, unit, 2.0**-50 * abs(value), 1e-300)
 
 
 @inlined

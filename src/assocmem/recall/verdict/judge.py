@@ -11,7 +11,14 @@ from assocmem.graph.edges import Indices
 from assocmem.graph.gaps import measure_rule
 from assocmem.recall.findings import FAILED, UNSETTLED
 from assocmem.recall.verdict.case import Case, Setting
-from assocmem.recall.verdict.chance import Odds, beats_chance, odds_of_gaps
+from assocmem.recall.verdict.chance import (
+    Odds,
+    Unit,
+    is_beyond_chance,
+    lightest_weight,
+    weigh_gaps,
+    with_error,
+)
 from assocmem.recall.verdict.dependence import Probe, mark_dependence, mark_replaceable
 from assocmem.recall.verdict.pool import TIE, Pool, empty, offer
 from assocmem.recall.verdict.rivals import Circuits, classify, gather_rivals
@@ -22,6 +29,8 @@ from assocmem.recall.verdict.values import remeasure
 
 FEW = 4
 """Explanations of at most this many cells get an exact search in a group of any size."""
+THOROUGH_BUDGET = 3_000_000
+"""Steps of exact search, a few nanoseconds each."""
 _PROVEN, _IMPOSSIBLE, _UNPROVEN = 0, 1, 2
 
 
@@ -125,25 +134,27 @@ def _find_lightest(
 ) -> int:
     """Leave the lightest explanations in the pool, if it can be shown that they are."""
     case, tableau, search, _, pool, _ = scratch
-    odds, whole = odds_of_gaps(tableau)
+    gaps = weigh_gaps(tableau, setting.grain)
     cells = _take_proposal(setting, case, tableau, pool, blanks, proposal)
     weight = pool.size[0].weight
     if cells == 0:
         return _PROVEN
-    if cells > policy.search_up_to and _stands(setting, scratch, blanks, odds, whole):
+    if cells > policy.search_up_to and _stands(setting, scratch, blanks, gaps):
         return _PROVEN
 
     pop_to(tableau, setting.edges, blanks)
     empty(pool, weight)
+    # A modest explanation that the gaps are too poor to vouch for may still be proven.
+    budget = THOROUGH_BUDGET if policy.search_up_to < cells <= 2 * FEW else policy.budget
     if search_lightest(
         search, tableau, setting.edges, pool, blanks, setting.trust, setting.least_trust,
-        policy.own_cells if cells < 0 else DEEPEST, policy.budget,
+        policy.own_cells if cells < 0 else DEEPEST, budget,
     ):  # fmt: skip
         vetoed = policy.only_veto and pool.size[0].weight < weight * (1 - TIE)
         return _IMPOSSIBLE if vetoed or pool.size[0].explanations == 0 else _PROVEN
     if 0 < cells <= policy.search_up_to and pool.size[0].weight >= weight * (1 - TIE):
         _take_proposal(setting, case, tableau, pool, blanks, proposal)
-        if _stands(setting, scratch, blanks, odds, whole):
+        if _stands(setting, scratch, blanks, gaps):
             return _PROVEN
     return _UNPROVEN
 
@@ -173,7 +184,7 @@ def _take_proposal(
 
 
 @step
-def _stands(setting: Setting, scratch: Scratch, blanks: int, odds: Odds, whole: bool) -> bool:
+def _stands(setting: Setting, scratch: Scratch, blanks: int, gaps: tuple[Odds, Unit, int]) -> bool:
     """The argument for large explanations: beyond chance, and with every near rival known."""
     case, tableau, search, probe, pool, circuits = scratch
     cells = tableau.size[0].pivots - blanks
@@ -184,7 +195,12 @@ def _stands(setting: Setting, scratch: Scratch, blanks: int, odds: Odds, whole: 
     )
     for column in case.blamed[:cells]:
         case.unknown[column] = False
-    if not beats_chance(tableau, blanks, odds, whole, enclosed - blanks):
+    (odds, unit, broken), choices = gaps, enclosed - blanks
+    for place, pivot in enumerate(tableau.pivots[blanks : blanks + cells]):
+        rule = tableau.rules[pivot.rule]
+        weight = lightest_weight(setting.edges, setting.grain, pivot.column)
+        odds = with_error(odds, rule.gap * weight, rule.noise * weight, unit, place, choices)
+    if not is_beyond_chance(odds, broken, cells, choices):
         return False
     classify(circuits, search, setting.edges, case.blamed[:cells])
     return gather_rivals(setting, case, search, tableau, pool, circuits.kinds, blanks)
