@@ -4,9 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import solve_triangular
+from scipy.linalg.blas import dgemm
 from scipy.linalg.lapack import dpstrf
 
 from assocmem.arrays import Bools, Floats
+from assocmem.learning.nullspace.balance import unit
 from assocmem.learning.nullspace.moments import Moments
 
 _EPSILON = float(np.finfo(np.float64).eps)
@@ -17,6 +19,8 @@ DEPENDENT = 1e-10
 _INDEPENDENT = 1e-6
 # Random probes that stand in for a matrix inverse; eight get a norm right within a factor of 2.
 _PROBES = 8
+# One minus a leverage that counts as 1. A sound record's is about (spare records) / (records).
+_LONER_MISFIT = 1e-8
 
 
 class Complement(NamedTuple):
@@ -71,17 +75,19 @@ def complement_and_loners(records: Floats, rng: np.random.Generator) -> tuple[Co
 
     basis = solve(np.eye(width, width - rank, k=-rank), "T")[position].T
 
-    # A loner has leverage 1: regression on the columns reproduces any value given to it.
+    # Every product up to the last goes through scipy: numpy's BLAS has threads of its own, and
+    # the two sets slow each other down when they take turns.
     probes = rng.standard_normal((count, _PROBES))
     probes -= probes.mean(axis=0)
-    covariance = (probes.T @ records).T / (count * moments.spread[:, None])
-    wobble = inverse_times(covariance)
-    loners = np.square(probes - moments.gaps(records, wobble.T)).mean(axis=1) < 1e-8
+    covariance = dgemm(1 / count, records, probes, trans_a=True) / moments.spread[:, None]
+    roundoff = 4 * _EPSILON * rng.standard_normal((width, _PROBES))
+    wobble, from_roundoff = np.hsplit(inverse_times(np.hstack([covariance, roundoff])), 2)
+    typical_rule = rng.standard_normal(len(basis)) @ unit(basis) / np.sqrt(max(len(basis), 1))
+    gaps = moments.gaps(records, np.vstack([wobble.T, typical_rule]))
 
+    # A loner has leverage 1: regression on the columns reproduces any value given to it.
+    loners = np.square(probes - gaps[:, :-1]).mean(axis=1) < _LONER_MISFIT
     # A rule's weights are disturbed by its gaps, and by the roundoff in the correlations.
-    mixed = basis / np.linalg.norm(basis, axis=1, keepdims=True)
-    mixed = rng.standard_normal((1, len(basis))) @ mixed / np.sqrt(max(len(basis), 1))
-    from_gaps = moments.gaps(records, mixed).std() * wobble
-    from_roundoff = 4 * _EPSILON * inverse_times(rng.standard_normal((width, _PROBES)))
+    from_gaps = gaps[:, -1].std() * wobble
     noise = np.sqrt((from_gaps**2 + from_roundoff**2).mean(axis=1).max())
     return Complement(basis, max(float(noise), _EPSILON), moments, sharp), loners
