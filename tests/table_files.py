@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from assocmem.tables.formats import open_table
+from assocmem.tables.grid import as_frame
 from assocmem.tables.table import Cells, ReadOptions
 
 NAMES = ["a1", "a2", "a", "b1", "b2", "b", "first", "second", "total"]
@@ -35,7 +36,7 @@ def with_typos(sound, every=12):
 def read(path, **options):
     """All the records of a file."""
     table = open_table(path, ReadOptions(**options))
-    return pl.concat([batch.frame() for file in table.files for batch in file.batches()])
+    return pl.concat([as_frame(batch.records) for file in table.files for batch in file.batches()])
 
 
 def rewritten(path, changes, **options):
@@ -47,9 +48,9 @@ def rewritten(path, changes, **options):
             here = [
                 (row - start, table.names.index(column) if table.names else column, value)
                 for (row, column), value in changes.items()
-                if start <= row < start + len(batch.frame())
+                if start <= row < start + len(as_frame(batch.records))
             ]
             rows, columns, values = np.array(here, float).reshape(-1, 3).T
             rewrite(batch, Cells(rows.astype(int), columns.astype(int), values))
-            start += len(batch.frame())
+            start += len(as_frame(batch.records))
     return target

@@ -147,7 +147,7 @@ def test_a_formula_is_never_overwritten(run):
     assert (sheet["A2"].value, sheet["C3"].value) == (1, "=A3+B3")
 
 
-@pytest.mark.parametrize("options", ["", "--rules x.txt --lock x8 --report r.html"])
+@pytest.mark.parametrize("options", ["", "--rules x.txt --trust x8=1.5 --report r.html"])
 def test_an_array_is_repaired(run, options):
     sound = cross_table(100)
     np.save("t.npy", damaged := with_typos(sound))

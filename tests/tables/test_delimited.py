@@ -2,11 +2,13 @@ import csv
 import io
 
 import numpy as np
+import polars as pl
 import pytest
 from table_files import read, rewritten
 
 from assocmem.tables import delimited
 from assocmem.tables.formats import open_table
+from assocmem.tables.numbers import read_numbers
 from assocmem.tables.table import ReadOptions
 
 RECORDS = [("x", 1.5, 20), ("y", 2, 31)]
@@ -83,6 +85,31 @@ def test_agrees_with_the_csv_module_across_block_edges(saved, seed):
     for (row, _), value in changes.items():
         rows[row][2] = value
     assert rewritten(path, changes).read_bytes() == as_bytes()
+
+
+def test_long_numbers_are_rounded_as_python_rounds_them(saved):
+    rng = np.random.default_rng(0)
+    texts = ["9007199254740993", "9007199254740993.0", "-4503599627370497.5", "0." + "0" * 30]
+    for length, point, zeros in rng.integers([14, 0, 0], [22, 14, 9], (20_000, 3)).tolist():
+        digits = "".join(map(str, rng.integers(10, size=length)))
+        texts.append(f"{digits[:point]}.{digits[point:]}" if point else f"-0.{'0' * zeros}{digits}")
+    frame = read(saved("a,b\n" + "".join(f"{text},1\n" for text in texts)))
+    assert frame["a"].to_list() == list(map(float, texts))
+
+
+@pytest.mark.parametrize("decimal", ".,")
+@pytest.mark.parametrize(("separator", "quote"), [(";", ""), (",", '"')])
+def test_the_scanner_and_the_full_grammar_agree(saved, decimal, separator, quote):
+    rng = np.random.default_rng(0)
+    pieces = ["0", "1", "23", "456", "007", ".", ",", ".789", ",250", "-", " "]
+    texts = ["".join(rng.choice(pieces, rng.integers(1, 6))) for _ in range(5000)]
+    lines = [f"a{separator}b", *(f"{quote}{text}{quote}{separator}1" for text in texts)]
+    options = ReadOptions(separator=separator, decimal=decimal, text=("a",))
+    (batch,) = open_table(saved("\n".join(lines)), options).batches()
+    values = batch.records.grid.values[0]
+    scanned = np.isfinite(values)
+    assert scanned.sum() > 500
+    np.testing.assert_array_equal(values[scanned], read_numbers(pl.Series(texts), decimal)[scanned])
 
 
 def test_a_quote_inside_a_field_is_text(saved):

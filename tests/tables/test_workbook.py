@@ -7,6 +7,7 @@ import pytest
 from table_files import read, rewritten
 
 from assocmem.tables.formats import open_table
+from assocmem.tables.grid import as_frame
 from assocmem.tables.table import ReadOptions
 
 SHEET = "xl/worksheets/sheet2.xml"
@@ -51,7 +52,11 @@ def edit(path, part, change):
 def test_the_first_sheet_with_a_table_is_read_and_named(book):
     table = open_table(book, ReadOptions())
     (batch,) = table.batches()
-    assert batch.frame().drop("day").rows() == [(1.5, 2, None), (None, 4, 7), (5, None, 11)]
+    assert as_frame(batch.records).drop("day").rows() == [
+        (1.5, 2, None),
+        (None, 4, 7),
+        (5, None, 11),
+    ]
     assert batch.lines.tolist() == [4, 6, 7]
     assert "Sheet 'Data & more' was read" in table.notes[0]
     assert read(book, sheet="other").rows() == [(8, 9)]
@@ -62,7 +67,9 @@ def test_the_first_sheet_with_a_table_is_read_and_named(book):
 def test_formulas_their_ranges_and_merged_cells_are_frozen(book):
     def frozen():
         (batch,) = open_table(book, ReadOptions()).batches()
-        return {(int(r), batch.frame().columns[c]) for r, c in zip(*batch.frozen, strict=True)}
+        return {
+            (int(r), as_frame(batch.records).columns[c]) for r, c in zip(*batch.frozen, strict=True)
+        }
 
     assert frozen() == {(0, "sum")}
     edit(book, SHEET, lambda xml: xml.replace(b"<f>", b'<f t="array" ref="E4:E6">'))

@@ -47,7 +47,7 @@ class _CompileNotice(event.Listener):
     def on_start(self, event: event.Event) -> None:
         if not self._said:
             self._said = True
-            say(self._console, "Compiling for this machine; later runs start at once.", "dim")
+            say(self._console, "Compiling for this machine. Later runs reuse the result.", "dim")
 
     def on_end(self, event: event.Event) -> None:
         pass

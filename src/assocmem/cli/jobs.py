@@ -138,7 +138,8 @@ def _gather(job: FileRecall, parts: TableParts, drafts: Mapping[str, Path]) -> T
             for name, file in lists.items():
                 append_rows(file, getattr(found, name).with_columns(pl.col("row") + tally.records))
             if page and found.for_page:
-                page.add(*found.for_page, tally.records)
+                records, result, lines = found.for_page
+                page.add(records, result, tally.records, lines)
             tally.add(found.tally)
     if not tally.records:
         raise ValueError("The table has column names but no records.")

@@ -16,6 +16,7 @@ from assocmem.recall.matching import find_names
 from assocmem.recall.result import Result
 from assocmem.report.tally import EXAMPLES, Tally
 from assocmem.tables.audit import rules_behind
+from assocmem.tables.grid import as_frame
 from assocmem.tables.table import Batch, Cells, Table
 
 
@@ -25,7 +26,7 @@ class Findings(NamedTuple):
     tally: Tally
     changes: pl.DataFrame
     suspects: pl.DataFrame
-    for_page: tuple[Any, Result] | None
+    for_page: tuple[Any, Result, Ints | None] | None
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ class FileRecall:
                 target = copy_path(table, self.root, self.target)
                 rewrite = stack.enter_context(table.rewriter(target))
             for batch in table.batches():
-                records = batch.frame() if self.for_page else batch.records
+                records = as_frame(batch.records) if self.for_page else batch.records
                 result = self.memory.recall(records, frozen=batch.frozen, **self.options)
                 changes = result.changes.to_frame()
                 if rewrite:
@@ -57,7 +58,7 @@ class FileRecall:
                     rewrite(batch, Cells(result.changes.row, columns, result.changes.new))
                 listed = self._listed(table, batch, result, changes)
                 tally = Tally.of(result, *listed)
-                for_page = (records, result) if self.for_page else None
+                for_page = (records, result, batch.lines) if self.for_page else None
                 yield batch.share_done, Findings(tally, listed[0], listed[1], for_page)
 
     def _listed(

@@ -64,8 +64,8 @@ def _environment() -> Environment:
         cell=cell_text,
         percentage=percentage,
         grouped="{:,}".format,
-        support=terminal._support,
+        support=terminal.rule_support,
     )
-    environment.globals["coverage_words"] = terminal._COVERAGE
+    environment.globals["coverage_words"] = terminal.COVERAGE_WORDS
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
     return environment

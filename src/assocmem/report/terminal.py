@@ -18,7 +18,7 @@ _STATUS_STYLES = {
     "failed": "red",
     "unchecked": "dim",
 }
-_COVERAGE = {
+COVERAGE_WORDS = {
     "located": "A wrong cell can be repaired in",
     "detected": "It is noticed, but not told from its neighbours, in",
     "uncovered": "No rule covers",
@@ -35,7 +35,7 @@ def print_memory(console: Console, facts: Facts) -> None:
     say(console, _count(len(facts["rules"]), "rule"), "bold")
     for rule in facts["rules"]:
         say(console, f"  {rule['equation']}", "cyan")
-        say(console, f"      {'; '.join(_support(rule))}", "dim")
+        say(console, f"      {'; '.join(rule_support(rule))}", "dim")
     for line in _coverage(facts, limit=None):
         say(console, line)
 
@@ -70,13 +70,13 @@ def _findings(facts: Facts, repaired: bool) -> Iterator[Text]:
         yield _text(f"Cells {'changed' if repaired else 'to change'}: {', '.join(kinds)}", "bold")
     for change in examples["changes"]:
         guess = " (a guess)" * (change["kind"] == "guessed")
-        values = f"{_number(change['old'])} -> {_number(change['new'])}{guess}"
-        yield _text(f"  {_place(change)}, {change['column']}: {values}")
+        values = f"{number_text(change['old'])} -> {number_text(change['new'])}{guess}"
+        yield _text(f"  {_place(change)}, {_name(change['column'])}: {values}")
     if examples["suspects"]:
         yield _text(f"Cells in doubt, left as they are: {cells['suspect']:,}", "bold")
     for suspect in examples["suspects"][:3]:
-        value = f"{_number(suspect['value'])} ({suspect['probability']:.0%})"
-        yield _text(f"  {_place(suspect)}, {suspect['column']}: perhaps {value}")
+        value = f"{number_text(suspect['value'])} ({suspect['probability']:.0%})"
+        yield _text(f"  {_place(suspect)}, {_name(suspect['column'])}: perhaps {value}")
     if examples["failed"]:
         places = [_place(record) for record in examples["failed"]]
         places += ["..."] * (facts["status"]["failed"] > len(places))
@@ -105,7 +105,8 @@ def _rule_lines(rules: Sequence[Facts], limit: int) -> Iterator[Text]:
         yield _text(f"  and {len(rules) - limit:,} more", "dim")
 
 
-def _support(rule: Facts) -> Iterator[str]:
+def rule_support(rule: Facts) -> Iterator[str]:
+    """A rule's tolerance and evidence, in phrases."""
     slack = [f"{rule['tolerance']:.3g}"] if rule["tolerance"] else []
     if rule["relative_tolerance"]:
         slack.append(f"{rule['relative_tolerance']:.2g} of its terms' size")
@@ -123,12 +124,12 @@ def _support(rule: Facts) -> Iterator[str]:
 
 def _exception(rule: Facts) -> str:
     column, values = rule["exception"]["column"], rule["exception"]["values"]
-    words = [value if isinstance(value, str) else _number(value) for value in values]
+    words = [value if isinstance(value, str) else number_text(value) for value in values]
     return f"except where {_name(column)} is {' or '.join(words)}"
 
 
 def _coverage(facts: Facts, limit: int | None) -> Iterator[str]:
-    for kind, words in _COVERAGE.items():
+    for kind, words in COVERAGE_WORDS.items():
         if columns := facts["coverage"][kind]:
             yield f"{words} {_count(len(columns), 'column')}: {_names(columns, limit)}"
 
@@ -167,7 +168,8 @@ def _name(column: str | int) -> str:
     return column if isinstance(column, str) else f"x{column}"
 
 
-def _number(value: float | None) -> str:
+def number_text(value: float | None) -> str:
+    """A cell's value as a person would write it."""
     return "blank" if value is None else f"{value:.15g}"
 
 

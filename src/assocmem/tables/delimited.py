@@ -20,7 +20,7 @@ from assocmem.tables.dialect import MAX_LINE_BYTES, decoded, read_dialect, too_l
 from assocmem.tables.grid import Grid
 from assocmem.tables.number_format import ColumnFormats
 from assocmem.tables.survey import survey
-from assocmem.tables.table import Batch, Cells, ReadOptions, Rewrite, Table
+from assocmem.tables.table import Batch, Cells, DecimalMark, ReadOptions, Rewrite, Table
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -28,8 +28,8 @@ Outcome = TypeVar("Outcome")
 BLOCK_BYTES = 1 << 22
 """Large enough to hide the fixed cost of a batch, small enough to be reused by the allocator."""
 
-_NO_MARK = -1
-"""As a decimal mark, it has the scanner read whole numbers only."""
+_MARKS = {".": tuple(b".,"), ",": tuple(b",."), None: (-1, -1)}
+"""The decimal and grouping marks. While they are unknown, only bare digits are a plain number."""
 
 _READERS = 4
 """Threads that scan ahead. Each holds a block, and more would only wait for the repairs."""
@@ -76,7 +76,7 @@ class DelimitedTable(Table):
         self._separator = ord(dialect.separator)
         self._layout = survey(
             dialect.names,
-            (self._scan(block, _NO_MARK)[0] for block in self._blocks()),
+            (self._scan(block, None)[0] for block in self._blocks()),
             options,
             "line",
             usual_decimal="." if dialect.separator == "," else None,
@@ -118,15 +118,16 @@ class DelimitedTable(Table):
             return end
         return scanner.last_record_end(np.frombuffer(data, np.uint8, end), self._separator)
 
-    def _scan(self, block: _Block, decimal: int) -> tuple[Grid, _Fields]:
+    def _scan(self, block: _Block, decimal: DecimalMark | None) -> tuple[Grid, _Fields]:
         ended = block.data.endswith((b"\n", b"\r"))
         data = np.frombuffer(block.data if ended else block.data + b"\n", np.uint8)
         width = len(self._dialect.names)
         room = min(block.line_ends, len(data) // width) + 2
         values, starts = np.empty((width, room)), np.empty((room, width + 1), np.int32)
         lines = np.empty(room, np.int64)
+        point, grouping = _MARKS[decimal]
         count, line, fault, found = scanner.scan(
-            data, self._separator, decimal, values, starts, lines
+            data, self._separator, point, grouping, values, starts, lines
         )
         line += block.first_line
         if fault == scanner.OPEN_QUOTE:
@@ -148,8 +149,7 @@ class DelimitedTable(Table):
         return Grid(values[:, :count], lines[:count] + block.first_line, fields.texts), fields
 
     def _batch(self, block: _Block) -> Batch:
-        mark = ord(self._layout.decimal)
-        grid, fields = self._scan(block, _NO_MARK if mark == self._separator else mark)
+        grid, fields = self._scan(block, self._layout.decimal)
         return Batch(self._layout.read(grid), block.share_done, grid.lines, None, (grid, fields))
 
     def _rewrite(

@@ -129,3 +129,8 @@ class GridRecords(Records):
     def _written(self, column: int, rows: Ints | None = None) -> pl.Series:
         rows = np.arange(self.height) if rows is None else np.array(rows, np.int64)
         return self.grid.texts(int(self._layout.places[column]), rows)
+
+
+def as_frame(records: Any) -> Any:
+    """A batch's records as a polars frame, or as an array if the columns have no names."""
+    return records.to_frame() if isinstance(records, GridRecords) else records

@@ -36,7 +36,7 @@ class ParquetTable(Table):
         for name, count in Counter(schema.names).most_common(1):
             if count > 1:
                 raise ValueError(f"Duplicate column name {shown(name)}; each needs its own.")
-        kinds = pl.DataFrame(schema.empty_table()).schema
+        kinds = pl.DataFrame(pa.Table.from_batches([], schema)).schema
         self.names = tuple(
             name
             for name, kind in kinds.items()
@@ -79,10 +79,11 @@ class ParquetTable(Table):
             place = block.schema.get_field_index(self.names[column])
             field, changed = block.schema.field(place), np.zeros(len(block), bool)
             changed[cells.row[here]] = True
-            new = pa.array(cells.value[here[np.argsort(cells.row[here])]]).cast(field.type)
-            block = block.set_column(
-                place, field, compute.replace_with_mask(block.column(place), changed, new)
-            )
+            # Through polars, since `pa.array` takes a second to import pandas.
+            values = cells.value[here[np.argsort(cells.row[here])]]
+            mask, new = pl.Series(changed).to_arrow(), pl.Series(values).to_arrow()
+            patched = compute.replace_with_mask(block.column(place), mask, new.cast(field.type))
+            block = block.set_column(place, field, patched)
         writer.write_batch(block)
 
     @contextmanager
@@ -90,9 +91,12 @@ class ParquetTable(Table):
         try:
             with parquet.ParquetFile(self.path, pre_buffer=False, buffer_size=1 << 20) as file:
                 yield file
-        except pa.ArrowInvalid as error:
+        except (pa.ArrowException, OSError) as error:
+            if isinstance(error, OSError) and error.errno:
+                raise
+            reason = " ".join(str(error).split()).rstrip(".")
             raise ValueError(
-                f"{self.path.name} is not a Parquet file, or it is damaged or cut off ({error})"
+                f"{self.path.name} is not a Parquet file, or it is damaged or cut off ({reason})."
             ) from None
 
 

@@ -19,7 +19,9 @@ BETWEEN_TEXTS = 0x1F
 _LF, _CR, _SPACE, _QUOTE, _MINUS, _ZERO = b'\n\r "-0'
 _EXACT_DIGITS = 15
 """Up to here the digits and the power of ten are exact, so their quotient is rounded once."""
-_POWERS = 10.0 ** np.arange(_EXACT_DIGITS + 1)
+_INT64_DIGITS = 18
+_POWERS = np.array([float(10**power) for power in range(23)])
+"""The powers of ten that a float holds exactly."""
 
 
 @step
@@ -35,6 +37,43 @@ def _digits(data: Bytes, at: int, number: int) -> tuple[int, int]:
         number = 10 * number + _at(data, at) - _ZERO
         at += 1
     return at, number
+
+
+@step
+def _thousands(data: Bytes, at: int, number: int, grouping: int) -> tuple[int, int]:
+    """Like `_digits`, for groups of exactly three digits that each follow a mark."""
+    while _at(data, at) == grouping:
+        end, longer = _digits(data, at + 1, number)
+        if end != at + 4:
+            break
+        at, number = end, longer
+    return at, number
+
+
+@step
+def _halves(value: float) -> tuple[float, float]:
+    """Two floats of 26 bits that add up to `value`, so their products are exact (Dekker)."""
+    spread = value * (2.0**27 + 1)
+    high = spread - (spread - value)
+    return high, value - high
+
+
+@step
+def _long_value(data: Bytes, first: int, end: int, number: int, decimals: int) -> float:
+    """The nearest float to `number` / 10^`decimals`, or infinity to leave it to the slow reader."""
+    digits = 0
+    for at in range(first, end):
+        digits += _ZERO + (digits == 0) <= _at(data, at) <= _ZERO + 9
+    if digits > _INT64_DIGITS or decimals >= len(_POWERS):
+        return np.inf
+    power, rounded = _POWERS[decimals], float(number)
+    quotient = rounded / power
+    (a, b), (c, d), product = _halves(quotient), _halves(power), quotient * power
+    product_error = ((a * c - product) + a * d + b * c) + b * d
+    rest = ((rounded - product) - product_error + (number - int(rounded))) / power
+    # `rest` is right to far better than this; if that much matters, it is nearly a tie.
+    low, high = quotient + rest * (1 - 1e-9), quotient + rest * (1 + 1e-9)
+    return low if low == high else np.inf
 
 
 @step
@@ -77,7 +116,13 @@ def last_record_end(data: Bytes, separator: int) -> int:
 
 @kernel
 def scan(
-    data: Bytes, separator: int, decimal: int, values: Floats, starts: Offsets, lines: Ints
+    data: Bytes,
+    separator: int,
+    decimal: int,
+    grouping: int,
+    values: Floats,
+    starts: Offsets,
+    lines: Ints,
 ) -> tuple[int, int, int, int]:
     """Read the records of data that ends with a line break, skipping empty ones.
 
@@ -101,19 +146,25 @@ def scan(
             at += negative
             first, decimals = at, 0
             at, number = _digits(data, at, 0)
-            digits = at - first
-            if digits and _at(data, at) == decimal:
+            free = quoted or _at(data, at) != separator
+            if _at(data, at) == grouping and free and at - first <= 3 and _at(data, first) > _ZERO:
+                at, number = _thousands(data, at, number, grouping if at > first else -1)
+            if _at(data, at) == decimal and at > first and (quoted or decimal != separator):
+                point = at
                 at, number = _digits(data, at + 1, number)
-                decimals = at - first - digits - 1
-                digits += decimals
+                decimals = at - point - 1
+            length = at - first
             closed = quoted and _at(data, at) == _QUOTE
             at += closed
             byte = _at(data, at)
             ended = (byte == separator) | (byte == _LF) | (byte == _CR)
-            if ended and quoted == closed and 0 < digits <= _EXACT_DIGITS:
-                value = (-number if negative else number) / _POWERS[decimals]
-                filled = True
-            elif ended and quoted == closed and not digits and not negative:
+            if ended and quoted == closed and length:
+                if length <= _EXACT_DIGITS:
+                    value = number / _POWERS[decimals]
+                else:
+                    value = _long_value(data, first, first + length, number, decimals)
+                value, filled = -value if negative and value != np.inf else value, True
+            elif ended and quoted == closed and not negative:
                 value = np.nan
             else:
                 at, breaks = _field_end(data, start, separator)

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator, Mapping
+from functools import cache
 from typing import NamedTuple
 from xml.etree import ElementTree
 from xml.sax.saxutils import escape
@@ -60,7 +61,7 @@ def fixed_areas(xml: bytes) -> Iterator[Area]:
     """Where no value may be written: formulas, the ranges that they fill, and merged cells."""
     for left, top, right, bottom in _RANGE.findall(xml):
         yield Area(int(top), int(bottom), _column(left), _column(right))
-    for number, row, end in _rows(xml):
+    for number, row, end in _rows(xml) if _FORMULA.search(xml) else ():
         if _FORMULA.search(xml, row.end(), end):
             for column, cell in _cells(xml, row.end(), end):
                 if cell[3] and _FORMULA.search(cell[3]):
@@ -152,6 +153,7 @@ def _style_in_column(xml: bytes, column: int, start: int) -> bytes:
     return _style(cells[-1]) if cells else b""
 
 
+@cache
 def _column(letters: bytes) -> int:
     return sum((code - 64) * 26**power for power, code in enumerate(reversed(letters))) - 1
 

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from assocmem.arrays import Floats, Ints
-from assocmem.containers import Records
 
 DecimalMark = Literal[".", ","]
 
@@ -62,7 +61,7 @@ class Batch:
     """Consecutive records of a table."""
 
     records: Any
-    """What `learn` and `recall` take: an array, a polars frame, or a grid with `to_frame`."""
+    """What `learn` and `recall` take: an array, a polars frame, or `GridRecords`."""
     share_done: float
     """How much of the table has been read after this batch."""
     lines: Ints | None = None
@@ -71,10 +70,6 @@ class Batch:
     """The rows and columns of cells that must never change."""
     source: Any = None
     """What the table needs in order to write the batch back."""
-
-    def frame(self) -> Any:
-        """The records as a polars frame, or as an array if the columns have no names."""
-        return self.records.to_frame() if isinstance(self.records, Records) else self.records
 
 
 Rewrite = Callable[[Batch, Cells], None]

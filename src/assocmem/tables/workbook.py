@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
+from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -60,7 +60,7 @@ class WorkbookTable(Table):
             self.notes += (f"The column names were read from row {line}.",)
 
     def batches(self) -> Iterator[Batch]:
-        yield Batch(self._records, 1.0, self._grid.lines, self._frozen())
+        yield Batch(self._records, 1.0, self._grid.lines, self._frozen)
 
     @contextmanager
     def rewriter(self, target: Path) -> Iterator[Rewrite]:
@@ -96,6 +96,7 @@ class WorkbookTable(Table):
         cells = self._cells[column]
         return pl.Series([_text(cells[row]) or None for row in records.tolist()], dtype=pl.String)
 
+    @cached_property
     def _frozen(self) -> tuple[Ints, Ints]:
         fixed = np.zeros(self._grid.values.T.shape, bool)
         areas = np.array(list(sheet_xml.fixed_areas(self._xml)), np.int64).reshape(-1, 4)
