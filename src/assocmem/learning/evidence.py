@@ -30,6 +30,8 @@ _FEW_VALUES = 5
 _RECURRING_ROWS, _RECURRING_SHARE = 3, 0.02
 # Typos fall on both sides. Frequent gaps on one side are a term that the table lacks.
 _FREQUENT_ROWS, _FREQUENT_SHARE, _ONE_SIDED_SHARE = 8, 0.1, 0.95
+# Small typos land just past a tolerance too, but not on more rows than this.
+_TAIL_SHARE = 0.05
 # A rule that only a row or three put to the test is an anecdote.
 _LEAST_TESTS = 4
 # In nats: under one table in a hundred, however small, should show a rule by chance.
@@ -102,7 +104,12 @@ class _Case:
         """Against strong correlation, which misses often and by the same small amounts."""
         if self.blunt and (len(self.missed) > 1 or self.is_weak_form()):
             return self.share_held >= _NEARLY_ALL and not self.recurring
-        if self.crowding and (not self.chosen_weights or self.crowding > 0.05 * self.checked):
+        frequent = len(self.misses) >= max(_FREQUENT_ROWS, _FREQUENT_SHARE * self.checked)
+        if frequent and abs(np.sign(self.misses).mean()) >= 2 * _ONE_SIDED_SHARE - 1:
+            return False
+        if self.crowding and (
+            not self.chosen_weights or self.crowding > _TAIL_SHARE * self.checked
+        ):
             return False
         return self.share_held >= _least_held(self.terms)
 
@@ -172,9 +179,7 @@ class _Case:
 
     def may_be_habit(self) -> bool:
         """Whether exceptions to this rule are as likely to be sound as mistyped."""
-        frequent = len(self.misses) >= max(_FREQUENT_ROWS, _FREQUENT_SHARE * self.checked)
-        one_sided = frequent and abs(np.sign(self.misses).mean()) >= 2 * _ONE_SIDED_SHARE - 1
-        patterned = one_sided or self.crowding or 2 * self.recurring > len(self.misses)
+        patterned = self.crowding or 2 * self.recurring > len(self.misses)
         return bool(self.is_weak_form() or patterned or self._is_capped())
 
     def is_weak_form(self) -> bool:

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Sequence
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -19,8 +20,9 @@ from assocmem.learning.sampling import draw_sample, sample_size
 from assocmem.memory import Memory
 from assocmem.recall.plausibility import fit_profile
 
-# Records beyond the free columns: a few to test any rule at all, and ten to test it well.
-_LEAST_SPARE, _AMPLE_SPARE = 3, 10
+# Records beyond the free columns: two to test any rule at all, and ten to test it well.
+_LEAST_SPARE, _AMPLE_SPARE = 2, 10
+_FEWEST = 5  # Fewer records seldom beat chance, however few the columns.
 _PROFILE_ROWS = 2000
 
 
@@ -46,6 +48,8 @@ def learn(
     >>> learn(rows).matrix.toarray()
     array([[-1., -1.,  1.]])
     """
+    if not isinstance(seed, Integral) or seed < 0:
+        raise ValueError(f"seed must be a whole number, 0 or more; got {seed!r}.")
     learner, given = _learner(method), _memory(known)
     report = progress or (lambda stage, share: None)
 
@@ -147,8 +151,11 @@ def _statement(rule: Rule) -> tuple[Any, ...]:
 
 
 def _warn_if_too_few(table: Table, rules: list[Rule]) -> None:
-    free, distinct = len(table.varying) - len(rules), len(table.distinct_rows.hashes)
-    if distinct < free + _LEAST_SPARE or (not rules and distinct < 5):
+    free, distinct = len(table.varying), len(table.distinct_rows.hashes)
+    if rules and distinct < free + _LEAST_SPARE:
+        matrix = matrix_of(rules, len(table.values))
+        free -= int(np.linalg.matrix_rank((matrix @ matrix.T).toarray(), hermitian=True))
+    if distinct < free + _LEAST_SPARE or (not rules and distinct < _FEWEST):
         message = (
             f"With only {distinct:,} distinct records for {len(table.values):,} numeric "
             f"columns, some rules may have been missed; about "

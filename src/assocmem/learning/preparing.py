@@ -18,6 +18,8 @@ _GLANCE = 256
 _PRECISION_GLANCE = 64
 # Enough for the sound rows of a table of digits to outnumber its typos ten to one.
 _MOST_REPEATS = 20
+# Repeats never swell the sample past these.
+_MOST_ROWS, _MOST_CELLS = 20_000, 2**20
 
 
 class Grouping(NamedTuple):
@@ -116,7 +118,9 @@ def prepare(distinct_rows: Sample) -> Table:
 def _with_repeats(sample: Sample) -> Sample:
     """Sound rows recur and typos do not, so distinct rows alone overstate the typos."""
     counts = np.maximum(sample.counts, 1)
-    repeats = np.minimum(counts // counts.min(), _MOST_REPEATS)
+    repeats = np.minimum(counts // counts.min(), max(_MOST_REPEATS, len(counts)))
+    while repeats.sum() > max(len(counts), min(_MOST_ROWS, _MOST_CELLS // len(sample.values))):
+        repeats = np.minimum(repeats, repeats.max() * 2 // 3)
     if repeats.max() == 1:
         return sample
     rows = np.random.default_rng(0).permutation(np.repeat(np.arange(len(counts)), repeats))

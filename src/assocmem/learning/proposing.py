@@ -15,8 +15,6 @@ from assocmem.learning.rule import Rule, rows_of
 
 Progress = Callable[[str, float], None]
 
-# Up to here regression is cheap, so every column is regressed whatever the null space found.
-_NARROW = 150
 # Regression costs about columns² × rows: half a minute at this width.
 _WIDEST_REGRESSION = 1000
 # Regression does as well alone up to here, where its search can take in every column.
@@ -43,10 +41,9 @@ def by_both_proposers(
     progress("null space", 0.1)
     found = by_learner(table, NullSpace(), rng) if width > _NARROWEST_NULL_SPACE else []
     rules = given + found
-    # A rule that the null space missed leaves at least one column out of all the others.
-    uncovered = _uncovered(table, rules)
     coded = _is_code(found)
-    targets = uncovered if coded or width > _NARROW else table.varying
+    # In a random graph, a rule that the null space missed leaves a column out of all the others.
+    targets = _uncovered(table, rules) if coded else table.varying
     if targets.size and 2 <= width <= _WIDEST_REGRESSION:
         progress("regression", 0.3)
         rules += regress(

@@ -67,10 +67,12 @@ def fit_tolerance(table: Table, terms: Terms, sums: Sums, offset: float | None =
     gaps = np.abs(sums.sums[~exact.holds] - exact.tolerance.offset)
     explained = np.count_nonzero(rounded.holds & ~exact.holds)
     share = explained / np.count_nonzero(rounded.holds)
-    one_step = np.mean(gaps <= 1.01 * _grain(table, terms))
+    grain = _grain(table, terms)
+    one_step = np.mean(gaps <= 1.01 * grain)
     often = explained >= least and share > _ROUNDED_SHARE
     rarely = explained >= 3 and share > _RARELY_ROUNDED_SHARE and one_step >= _ONE_STEP_SHARE
-    return rounded if often or rarely else exact
+    by_a_cent = explained >= 2 and grain < 1 and one_step > 0.5  # Nobody mistypes so finely.
+    return rounded if often or rarely or by_a_cent else exact
 
 
 def middle(values: Floats) -> float:
@@ -119,7 +121,7 @@ def _fit_rounded(table: Table, terms: Terms, sums: Sums, offset: float | None) -
         offset = _simplest(near.mean(), near.std() * max(0.5, 4 / np.sqrt(len(near))))
     gaps = np.abs(sums.sums - offset)
     within = gaps <= widest * (1 + 1e-9)
-    if not within.any():
+    if not sums.sizes[within].any():
         return None
     count = np.count_nonzero(within)
     noise = float(np.sqrt(np.mean(gaps[within] ** 2)))

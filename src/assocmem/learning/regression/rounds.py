@@ -1,15 +1,16 @@
 """Regress every column, round after round, hiding what earlier rounds have found."""
 
 from collections.abc import Callable
+from functools import partial
 from itertools import count
 
 import numpy as np
 
-from assocmem.arrays import Bools, Ints
+from assocmem.arrays import Bools, Floats, Ints
 from assocmem.compiled import on_every_core
 from assocmem.learning.preparing import Table
 from assocmem.learning.regression.polishing import polish
-from assocmem.learning.regression.stepwise import Explanation, Problem, explain
+from assocmem.learning.regression.stepwise import Explanation, Problem, explain, explain_backwards
 from assocmem.learning.rule import Rule, Terms
 from assocmem.learning.span import Span
 
@@ -21,6 +22,12 @@ _PATIENCE, _PATIENCE_IF_SMALL, _SMALL = 2, 8, 100
 _MOST_ROUNDS = 24
 # Past this width, a target is skipped unless the other columns explain half its variance.
 _WIDE, _LEAST_INFLATION = 150, 2.0
+# A backward search costs columns³, so only a few targets of a middling table get one.
+_FORWARD_SUFFICES, _WIDEST_BACKWARD, _BACKWARD_TARGETS = 24, 300, 3
+
+Search = Callable[[Problem], Explanation]
+Task = tuple[int, Ints, Ints]
+"""A target, the columns that may explain it, and the rows to fit."""
 
 
 def regress(
@@ -32,20 +39,21 @@ def regress(
 ) -> list[Rule]:
     """Rules that explain the `targets`. Some may follow from each other or from `settled`."""
     search, span, found = _Regressions(table), Span(table), []
-    targets = search.predictable(targets)
-    if not targets.size:
-        return []
     for rule in settled:
         span.add(rule)
     patience = _PATIENCE_IF_SMALL if table.height <= _SMALL else _PATIENCE
     fruitless = 0
-    for round_number in count():
+    # The first round hides nothing, which in a wide table would mostly repeat what is settled.
+    for round_number in count(int(bool(settled) and len(table.varying) > _WIDE)):
         hidden = _hide(table, span, round_number, rng)
-        rules = search.round(np.setdiff1d(targets, hidden), hidden, settled + found, rng)
+        open_targets = search.predictable(targets, hidden)
+        rules = search.round(open_targets, hidden, settled + found, rng)
+        if fruitless:
+            rules += search.backward_round(open_targets, hidden, rng)
         found += rules
         fruitless = 0 if sum(span.add(rule) for rule in rules) else fruitless + 1
         progress(1 - 0.5 ** (round_number + 1))
-        if fruitless >= patience or round_number == _MOST_ROUNDS:
+        if fruitless >= patience or round_number == _MOST_ROUNDS or not open_targets.size:
             break
     return found
 
@@ -77,15 +85,24 @@ class _Regressions:
         self.leaders: dict[int, list[int]] = {}
         self.accepted: set[bytes] = set()
 
-    def predictable(self, targets: Ints) -> Ints:
-        """In a wide table, the targets that all other columns together predict at all."""
-        varying, height = self.table.varying, self.table.height
-        if not _WIDE < len(varying) < 0.95 * height:
-            return targets
-        correlation = np.corrcoef(self.standard[varying].clip(-6, 6))
-        inflation = np.linalg.inv(correlation + 1e-6 * np.eye(len(varying))).diagonal()
-        adjusted = inflation * (1 - len(varying) / height)
-        return np.intersect1d(targets, varying[adjusted > _LEAST_INFLATION])
+    def predictable(self, targets: Ints, hidden: Ints) -> Ints:
+        """The visible targets; in a wide table, only those that the rest predict at all."""
+        visible = np.setdiff1d(self.table.varying, hidden)
+        if _WIDE < len(visible) < 0.95 * self.table.height:
+            visible = visible[self._inflation(visible) > _LEAST_INFLATION]
+        return np.intersect1d(targets, visible)
+
+    def backward_round(self, targets: Ints, hidden: Ints, rng: np.random.Generator) -> list[Rule]:
+        """Explain the most predictable targets by all visible columns at once."""
+        visible = np.setdiff1d(self.table.varying, hidden)
+        rows = np.flatnonzero(self.present[visible].all(axis=0))
+        if not _FORWARD_SUFFICES < len(visible) <= min(_WIDEST_BACKWARD, len(rows) / 2):
+            return []
+        inflation = self._inflation(visible) * np.isin(visible, targets)
+        likeliest = np.argsort(-inflation)[:_BACKWARD_TARGETS]
+        rows = rng.permutation(rows)[: 12 * len(visible)]
+        chosen = visible[likeliest[inflation[likeliest] > _LEAST_INFLATION]]
+        return self._run(explain_backwards, [(target, visible, rows) for target in chosen.tolist()])
 
     def round(
         self, targets: Ints, hidden: Ints, rules: list[Rule], rng: np.random.Generator
@@ -101,7 +118,16 @@ class _Regressions:
             (target, self._columns(target, visible, rng), self._rows(target, suspect, rng))
             for target in targets.tolist()
         ]
-        outcomes = on_every_core(self._explain, tasks)
+        return self._run(explain, tasks)
+
+    def _inflation(self, columns: Ints) -> Floats:
+        """1 / (1 - R²) of each column on the others, with typos clipped and R² adjusted."""
+        correlation = np.corrcoef(self.standard[columns].clip(-6, 6))
+        inverse = np.linalg.inv(correlation + 1e-6 * np.eye(len(columns)))
+        return np.asarray(inverse.diagonal() * (1 - len(columns) / self.table.height))
+
+    def _run(self, search: Search, tasks: list[Task]) -> list[Rule]:
+        outcomes = on_every_core(partial(self._explain, search), tasks)
         passed = [self._judge(outcome) for outcome in outcomes if len(outcome.columns) > 1]
         return [rule for rule in passed if rule]
 
@@ -122,12 +148,12 @@ class _Regressions:
         first[np.flatnonzero(self.table.unusual[target, rows])[: wanted // 2]] = True
         return np.sort(np.concatenate([rows[first], rows[~first]])[:wanted])
 
-    def _explain(self, task: tuple[int, Ints, Ints]) -> Explanation:
+    def _explain(self, search: Search, task: Task) -> Explanation:
         target, columns, rows = task
         values = self.standard.take(rows, axis=1)[columns]
         present = self.present.take(rows, axis=1)[columns]
         place = int(np.searchsorted(columns, target))
-        chosen, weights = explain(Problem(values, present, place, self.table.unusual[target, rows]))
+        chosen, weights = search(Problem(values, present, place, self.table.unusual[target, rows]))
         return Explanation(columns[chosen], weights)
 
     def _judge(self, outcome: Explanation) -> Rule | None:

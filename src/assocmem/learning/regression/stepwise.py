@@ -8,7 +8,6 @@ from assocmem.arrays import Bools, Floats, Ints
 from assocmem.learning.regression.kernels import EXACT, add_terms, fit_robustly
 
 # Rows are reweighted each time the terms reach one of these counts, the target included.
-# Longer rules are left to the null space.
 _STAGES = (2, 3, 4, 5, 7, 9, 12, 17, 24, 33, 48, 65)
 # Up to here a search goes on regardless, since the first terms of a sum explain little.
 _PATIENT_TERMS = 9
@@ -48,11 +47,15 @@ def explain(problem: Problem) -> Explanation:
         stalled = best_f < 2 * np.log(width) + 2 and width > min(_STAGES[-1], height // 2)
         if search.scale < 100 * EXACT or not best_f or (stalled and stage >= _PATIENT_TERMS):
             break
-    if search.scale > _BLUNT:
-        return Explanation(search.terms, None)
-    while search.prune():
-        pass
-    return Explanation(search.terms, search.mixes[0] if search.scale <= _BLUNT else None)
+    return search.pruned()
+
+
+def explain_backwards(problem: Problem) -> Explanation:
+    """Start from every column. Slower, but a long sum cannot be mistaken for noise."""
+    search = _Search(problem)
+    others = np.delete(np.arange(len(problem.values)), problem.target)
+    search.fit(np.append(problem.target, others), rounds=10)
+    return search.pruned()
 
 
 class _Search:
@@ -78,13 +81,19 @@ class _Search:
         row_weights = np.sqrt(self.row_weights * self.base)
         count, best_f = add_terms(values, present, row_weights, terms, chosen, _SPARE_ROWS)
         if count > chosen:
-            self._fit(terms[:count], rounds=3)
+            self.fit(terms[:count], rounds=3)
         return best_f
 
-    def prune(self) -> bool:
+    def pruned(self) -> Explanation:
+        """The outcome, with only the terms that it needs."""
+        while self.scale <= _BLUNT and self._prune():
+            pass
+        return Explanation(self.terms, self.mixes[0] if self.scale <= _BLUNT else None)
+
+    def _prune(self) -> bool:
         """Drop the least needed term, again and again; return whether any went."""
         if self.scale > 100 * EXACT:
-            self._fit(self.terms, rounds=4)
+            self.fit(self.terms, rounds=4)
         weights = self.mixes[0].copy()
         covariance = self.mixes[1:].T @ self.mixes[1:]
         kept = np.ones(len(weights), bool)
@@ -102,10 +111,11 @@ class _Search:
                 covariance -= np.outer(pull, covariance[weakest])
         if kept.all():
             return False
-        self._fit(self.terms[kept], rounds=2)
+        self.fit(self.terms[kept], rounds=2)
         return True
 
-    def _fit(self, terms: Ints, rounds: int) -> None:
+    def fit(self, terms: Ints, rounds: int) -> None:
+        """Take these terms, and reweight the rows so many times."""
         values, present, _, telling = self.problem
         base = self.sizes * present[terms].all(axis=0)
         # A row that a dropped term had left blank returns with little trust.
