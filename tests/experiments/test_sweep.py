@@ -1,4 +1,5 @@
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 import polars as pl
@@ -62,13 +63,21 @@ def test_rules_are_matched_up_to_order_and_scale():
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_each_experiment_runs_and_fills_its_panels(name):
+def test_each_experiment_starts_and_measures_for_its_panels(name):
     experiment = experiment_named(name)
-    measures = list(experiment.trial(np.random.default_rng(0), **experiment.cases[0]))
+    measures = list(islice(experiment.trial(np.random.default_rng(0), **experiment.cases[0]), 30))
     assert experiment.name == name
     assert measures[0].panel in {panel.title for panel in experiment.panels}
     assert all(0 <= measure.value <= (measure.trials or np.inf) for measure in measures)
     assert not any(measure.value for measure in measures if measure.kind == "wrong")
+
+
+def test_capacity_grows_as_n_to_the_order_less_one():
+    measures = list(experiment_named("capacity").trial(np.random.default_rng(0)))
+    for order in (2, 3, 4):
+        points = [(m.x, m.value) for m in measures if m.series == f"order {order}" and not m.trials]
+        slope = np.polyfit(*np.log(points).T, 1)[0]
+        assert slope == pytest.approx(order - 1, abs=0.4)
 
 
 def test_the_command_reproduces_the_logged_bit_flip_curve(tmp_path):

@@ -149,6 +149,15 @@ def test_the_binary_memory_is_learned_from_its_records_and_undoes_flips(method):
     np.testing.assert_array_equal(result.values[repaired], records[:50][repaired])
 
 
+@pytest.mark.parametrize("method", ["er-spud", "neural", "projector"])
+def test_nearly_dependent_columns_are_not_taken_for_rules(method):
+    rules = random_rules(8, 60, 2)
+    faint = np.random.default_rng(0).standard_normal((200, 52)) * np.logspace(0, -6, 52)
+    records = faint @ null_space(rules.toarray()).T
+    found = propose(learner_named(method), records).matrix.toarray()
+    assert len(found) == rank(found) == rank(np.vstack([found, rules.toarray()]), tol=1e-7) == 8
+
+
 @pytest.mark.parametrize("method", METHODS)
 def test_offsets_scales_blanks_and_bystanders_are_handled(method):
     sound = (cross_table() + np.arange(9)) * 10.0 ** np.arange(-4, 5)

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy.optimize import nnls
 
+from assocmem.graph.binary import binary_records, binary_rules
 from assocmem.graph.ensembles import random_errors, random_records, random_rules
 from assocmem.graph.nonnegative import complete_rank, perturbed_expander, regular_rules
 from assocmem.memory import Memory
@@ -97,6 +98,15 @@ def test_no_wrong_repair_outside_the_model(decoder):
     result = Memory(rules, rules @ pattern).recall(pattern + errors, decoder=decoder)
     np.testing.assert_allclose(result.changes.new, pattern[result.changes.column], atol=1e-9)
     assert {"repaired", "failed"} <= set(result.status)
+
+
+@pytest.mark.parametrize("decoder", ["auto", "expander"])
+def test_too_many_flipped_bits_are_not_explained_by_still_more(decoder):
+    rules = binary_rules(40, 320, 4)
+    records = binary_records(rules, 200)[90:130]
+    flipped = random_errors(200, 320, 6, values="sign", seed=6)[90:130] != 0
+    changes = Memory(rules).recall(np.where(flipped, -records, records), decoder=decoder).changes
+    np.testing.assert_array_equal(changes.new, records[changes.row, changes.column])
 
 
 @pytest.mark.parametrize(

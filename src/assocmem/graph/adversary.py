@@ -1,4 +1,4 @@
-"""A search for error patterns that are hard to decode, whatever the decoder."""
+"""A search for error patterns that are hard to decode because they hide from the rules."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -28,7 +28,8 @@ def adversarial_errors(
     """`count` rows of `errors` non-zeros from `values`, placed to break as few rules as possible.
 
     Such errors share their rules and cancel in them, which is what poor expansion allows. Each
-    row is a local optimum around one random error: hard, but not proven to be the worst.
+    row is a local optimum around one random error: not proven to be the worst, and, when nothing
+    can cancel, hard only for decoders that rely on expansion.
     """
     rules = Rules.checked(matrix).matrix
     n = rules.shape[1]

@@ -20,6 +20,8 @@ Pairs = Literal["settled", "all", "columns"]
 
 # A unit row adds to the rank if this much of it is new. Less would spoil the next programs.
 _NEW = 1e-5
+# A pair is the best of this many, which cost far less to compare than one program to solve.
+_DRAWS = 64
 
 
 class Factors(NamedTuple):
@@ -40,7 +42,7 @@ class ErSpud:
     """Which r to try. "all" is Fig. 3: the sum of every two columns. "settled" draws such pairs
     from the rows found so far, until those stop improving. "columns" tries each single column,
     as in the experiment of Spielman, Wang and Wright."""
-    patience: int = 10
+    patience: int = 25
     """The basis is settled after this many rounds, of one pair per row, bring no sparser one."""
 
     def __post_init__(self) -> None:
@@ -163,13 +165,17 @@ class _Program:
 
 
 def _promising_pairs(frame: Floats, rng: np.random.Generator) -> Iterator[tuple[int, ...]]:
-    """For each row, two columns in which it stands out from the others with one sign.
+    """For each row, two columns in whose sum it stands out from the others.
 
     A row that mixes sparser rows contains their supports, so such pairs tend to isolate them.
     """
+    frame = frame / np.abs(frame).sum(axis=1, keepdims=True)  # As the program weighs the rows.
     shares = np.square(frame) / np.maximum(np.square(frame).sum(axis=0), _NEW**2)
-    for row, share in zip(frame, shares, strict=True):
-        first = rng.choice(len(row), p=share / share.sum())
-        rest = share * (row * row[first] > 0)
-        rest[first] = 0
-        yield (first, rng.choice(len(row), p=rest / rest.sum())) if rest.any() else (first,)
+    for index, (row, share) in enumerate(zip(frame, shares, strict=True)):
+        first, second = rng.choice(len(row), (2, _DRAWS), p=share / share.sum())
+        sums = np.abs(frame[:, first] + frame[:, second])
+        lead = sums[index] / np.maximum(
+            np.delete(sums, index, axis=0).max(axis=0, initial=0), _NEW**2
+        )
+        best = np.where(first == second, 0, lead).argmax()
+        yield first[best], second[best]

@@ -30,7 +30,7 @@ class Neural:
     rate: float = 0.9
     penalty: float | None = None
     """The share that a weight below the threshold loses at each step. By default 1/n, the pace
-    at which the records move it; the published 0.75 keeps needed weights from growing."""
+    at which the records move it; the published 0.75 holds back weights that are needed."""
     threshold: float = 0.5
     """θ in the first epoch; epoch t uses θ/t."""
     epochs: int = 40
@@ -60,10 +60,9 @@ class Neural:
         """Train neurons from new starts until they span the rule space."""
         space = RuleSpace.of(records)
         m = len(space.basis)
-        patterns = (space.records - space.moments.mean) / space.moments.spread
         rules, missing = space.basis[:0], space.basis
         while len(rules) < m:
-            for rule in self._attempts(space, patterns, missing, rng):
+            for rule in self._attempts(space, missing, rng):
                 new = missing @ rule
                 if np.linalg.norm(new) > _NEW * np.linalg.norm(rule) + space.zero:
                     rules, missing = np.vstack([rules, rule]), without(missing, new)
@@ -71,7 +70,7 @@ class Neural:
         return space.candidates(rules)
 
     def _attempts(
-        self, space: RuleSpace, patterns: Floats, missing: Floats, rng: np.random.Generator
+        self, space: RuleSpace, missing: Floats, rng: np.random.Generator
     ) -> Iterator[Floats]:
         """Exact rules from new neurons, the sparse ones first.
 
@@ -84,7 +83,7 @@ class Neural:
             start = np.zeros(len(need))
             cells = rng.choice(len(need), math.ceil(math.log(len(need))), p=need / need.sum())
             start[cells] = rng.standard_normal(len(cells))
-            weights = self.train(patterns, start, rng)
+            weights = self.train(space.patterns, start, rng)
             strong = weights * (np.abs(weights) > self.threshold / self.epochs)
             yield nearest_on_support(space.basis, strong, space.zero)
         yield weights @ space.basis.T @ space.basis

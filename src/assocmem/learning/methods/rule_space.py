@@ -3,16 +3,18 @@
 from typing import NamedTuple, Self
 
 import numpy as np
+from scipy import sparse
 
 from assocmem.arrays import Floats
-from assocmem.learning.nullspace import complement
-from assocmem.learning.nullspace.fitting import as_candidates, exact_rule
 from assocmem.learning.nullspace.moments import Moments
 from assocmem.learning.protocol import Candidates
-from assocmem.learning.weights import STANDARD_ERRORS
+from assocmem.learning.weights import STANDARD_ERRORS, whole_weights
 
-# The factorisations that follow the complement add about this much to an entry's error.
+# The factorisations that follow the SVD add about this much to an entry's error.
 _LEAST_NOISE = 1e-14
+# In standard units, a rule misses float64 records by about the first of these, and float32
+# records by well under the second.
+_ROUNDING, _COARSEST = 1e-15, 1e-5
 
 
 class RuleSpace(NamedTuple):
@@ -23,8 +25,12 @@ class RuleSpace(NamedTuple):
     noise: float
     """The standard error of an entry in a rule of length 1."""
     moments: Moments
-    records: Floats
-    """The complete records, in their own units."""
+    patterns: Floats
+    """The complete records."""
+    triangle: Floats
+    """R of their QR factorisation, which has the same rules in fewer rows."""
+    cutoff: float
+    """A singular value of `triangle` below this belongs to a rule."""
 
     @classmethod
     def of(cls, records: Floats) -> Self:
@@ -35,10 +41,22 @@ class RuleSpace(NamedTuple):
                 f"The papers' learners use complete records only, and {len(complete)} are too "
                 f"few for {records.shape[1]} columns. method='auto' can use records with blanks."
             )
-        exact = complement(complete)
-        dimension = records.shape[1] - len(exact.basis)
-        rules = exact.basis if len(complete) > dimension + 1 else exact.basis[:0]
-        return cls(np.linalg.qr(rules.T).Q.T, exact.noise + _LEAST_NOISE, exact.moments, complete)
+        moments = Moments.of(complete)
+        count, width = complete.shape
+        # Not the default learner's Gram matrix: that is faster, but squares the condition number,
+        # and these learners have no later stage that would win the digits back.
+        patterns = (complete - moments.mean) / moments.spread
+        triangle = np.linalg.qr(patterns - patterns.mean(axis=0), mode="r") / np.sqrt(count)
+        _, sizes, directions = np.linalg.svd(triangle)
+        sizes = np.pad(sizes, (0, width - len(sizes))).clip(min=_ROUNDING)
+        # The rules begin at the steepest fall in the spectrum: columns may be nearly dependent.
+        falls = np.where(sizes < _COARSEST, np.append(1.0, sizes[:-1]) / sizes, 0)
+        dimension = int(falls.argmax())
+        if not falls.any() or count <= dimension + 1:
+            return cls(directions[:0], _LEAST_NOISE, moments, patterns, triangle, 0.0)
+        noise = 1 / (falls[dimension] * np.sqrt(count - dimension)) + _LEAST_NOISE
+        cutoff = sizes[dimension] * np.sqrt(falls[dimension])
+        return cls(directions[dimension:], noise, moments, patterns, triangle, cutoff)
 
     @property
     def zero(self) -> float:
@@ -48,9 +66,18 @@ class RuleSpace(NamedTuple):
     def candidates(self, rules: Floats) -> Candidates:
         """Rules of this space in the records' units, with whole weights where those fit."""
         units = rules / np.linalg.norm(rules, axis=1, keepdims=True)
-        units[np.abs(units) < STANDARD_ERRORS * self.noise] = 0
-        fitted = [exact_rule(row, self.noise, self.moments) for row in units]
-        return as_candidates(fitted, self.basis.shape[1])
+        supports = np.abs(units) > STANDARD_ERRORS * self.noise
+        matrix = np.zeros(units.shape)
+        for support in np.unique(supports, axis=0):  # Dense rules share theirs.
+            # The entries that were dropped leave a gap, which a refit on the others closes.
+            _, sizes, directions = np.linalg.svd(self.triangle[:, support], full_matrices=False)
+            broken = directions[sizes > self.cutoff][: support.sum() - 1]
+            spread = self.moments.spread[support]
+            for row in np.flatnonzero((supports == support).all(axis=1)):
+                weights = (units[row, support] - units[row, support] @ broken.T @ broken) / spread
+                whole = whole_weights(weights, self.noise / spread)
+                matrix[row, support] = weights / np.abs(weights).max() if whole is None else whole
+        return Candidates(sparse.csr_array(matrix), matrix @ self.moments.mean)
 
 
 def nearest_on_support(basis: Floats, row: Floats, zero: float) -> Floats:

@@ -66,13 +66,16 @@ def _vote(
     signs = np.empty(gaps.shape[1], np.int64)
     votes, voters = np.empty(width, np.int64), np.empty(width, np.int64)
     movers, moves = np.empty(width, np.int64), np.empty(width)
+    landmark = np.empty(width)
     for row in range(len(records)):
         gap, error = gaps[row], errors[row]
         signs[:], votes[:], voters[:] = 0, 0, 0
         for rule in range(len(gap)):
             _recount(edges, rule, gap[rule], slack[row, rule], signs, votes, voters)
-        for _ in range(rounds[row]):
-            moved = False
+        left, since, stride = rounds[row], 0, 1
+        landmark[:] = 0.0
+        while left > 0:
+            left, since, moved = left - 1, since + 1, False
             count = _elect(edges, votes, voters, quorum, movers)
             for k in range(count):
                 value = records[row, movers[k]] - error[movers[k]]
@@ -89,6 +92,16 @@ def _vote(
                     at = edges.column_rules[edge]
                     gap[at] -= edges.column_weights[edge] * moves[k]
                     _recount(edges, at, gap[at], slack[row, at], signs, votes, voters)
+            # Most failures are cycles. Brent's test finds them, and whole turns are skipped.
+            same = True
+            for column in range(width):
+                same &= landmark[column] == error[column]
+                if since == stride:
+                    landmark[column] = error[column]
+            if same:
+                left %= since
+            if since == stride:
+                since, stride = 0, 2 * stride
 
 
 @step
