@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from assocmem.arrays import Floats
+from assocmem.arrays import Floats, read_only
 
 Indices = NDArray[np.uint32]
 """Unsigned, because numba tests every signed index for a negative value."""
@@ -25,12 +25,13 @@ class Edges(NamedTuple):
 
 def edges_of(matrix: sparse.csr_array) -> Edges:
     """The graph of a rule matrix that stores no zeros."""
-    by_column = matrix.tocsc()
-    return Edges(
-        matrix.indptr.astype(np.uint32),
-        matrix.indices.astype(np.uint32),
-        matrix.data.astype(np.float64),
-        by_column.indptr.astype(np.uint32),
-        by_column.indices.astype(np.uint32),
-        by_column.data.astype(np.float64),
+    return Edges(*flat_arrays(matrix), *flat_arrays(matrix.tocsc()))
+
+
+def flat_arrays(matrix: sparse.csr_array | sparse.csc_array) -> tuple[Indices, Indices, Floats]:
+    """A compressed matrix's starts, indices and weights, read-only and shared where possible."""
+    starts, indices = (
+        part.astype(np.int32, copy=False).view(np.uint32)
+        for part in (matrix.indptr, matrix.indices)
     )
+    return read_only(starts), read_only(indices), read_only(np.asarray(matrix.data, np.float64))

@@ -23,7 +23,8 @@ def random_rules(
         raise ValueError(f"m, n and d must be positive; got ({m}, {n}, {d}).")
     rng = np.random.default_rng(seed)
     drawn = rng.integers(m, size=n * d, dtype=np.int32)
-    pattern = sparse.csc_array((np.ones(n * d), drawn, np.arange(n + 1) * d), shape=(m, n))
+    starts = np.arange(0, n * d + 1, d, dtype=np.int32)
+    pattern = sparse.csc_array((np.ones(n * d, np.bool_), drawn, starts), shape=(m, n))
     pattern.sum_duplicates()
     pattern.data = _nonzero_values(weights, 3, pattern.nnz, rng)
     return pattern.tocsr()
@@ -60,4 +61,6 @@ def _nonzero_values(kind: Kind, largest: int, count: int, rng: np.random.Generat
     if kind not in ("integer", "sign"):
         raise ValueError(f"Values are 'integer', 'sign' or 'gaussian'; got {kind!r}.")
     sizes = rng.integers(1, largest + 1, count) if kind == "integer" else 1
-    return np.asarray(sizes * rng.choice([-1.0, 1.0], count))
+    values = rng.choice([-1.0, 1.0], count)
+    values *= sizes
+    return values

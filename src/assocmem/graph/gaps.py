@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from assocmem.arrays import Bools, Floats, Ints, read_only
+from assocmem.arrays import Floats, Ints, read_only
 from assocmem.compiled import TILE, inlined, kernel, step
-from assocmem.graph.edges import Edges, Indices
+from assocmem.graph.edges import Edges, Indices, flat_arrays
 
 ROUNDOFF = 2.0**-53
 # Spreadsheets and R write 15 digits, which moves a float64 by up to 45 roundoffs, and values
@@ -38,23 +38,24 @@ def gauge_of(
     roundoff: Floats | None = None,
 ) -> Gauge:
     """Add to the stated tolerances the error that columns of the given `roundoff` accumulate."""
-    terms = np.diff(matrix.indptr)
-    rules = np.repeat(np.arange(len(terms)), terms)
-    coarsest = np.full(len(terms), ROUNDOFF)
-    if roundoff is not None and roundoff.max(initial=0) > ROUNDOFF:
-        np.maximum.at(coarsest, rules, roundoff[matrix.indices])
-    whole: Bools = offsets == np.rint(offsets)
-    whole[rules[matrix.data != np.rint(matrix.data)]] = False
-    whole &= np.less_equal(relative, 1e-5)  # Rounding to a few digits affects whole numbers too.
-    return Gauge(
-        matrix.indptr.astype(np.uint32),
-        matrix.indices.astype(np.uint32),
-        matrix.data.astype(np.float64),
-        np.array(offsets, np.float64),
-        np.zeros(len(terms)) + absolute,
-        relative + terms * coarsest + _WRITTEN_ROUNDOFF,
-        whole / np.maximum(coarsest, np.minimum(relative, 2.0**-24)),
-    )
+    zeros = np.zeros(matrix.shape[0])
+    gauge = Gauge(*flat_arrays(matrix), zeros + offsets, zeros + absolute, zeros + relative, zeros)
+    _allow_for_types(gauge, np.full(matrix.shape[1], ROUNDOFF if roundoff is None else roundoff))
+    return gauge
+
+
+@kernel
+def _allow_for_types(gauge: Gauge, roundoff: Floats) -> None:
+    for rule, offset in enumerate(gauge.offsets):
+        stated, coarsest = gauge.relative[rule], ROUNDOFF
+        # Rounding to a few significant digits affects whole numbers too.
+        whole = offset == np.rint(offset) and stated <= 1e-5
+        for term in range(gauge.start[rule], gauge.start[rule + 1]):
+            whole &= gauge.weights[term] == np.rint(gauge.weights[term])
+            coarsest = max(coarsest, roundoff[gauge.columns[term]])
+        terms = gauge.start[rule + 1] - gauge.start[rule]
+        gauge.relative[rule] = stated + terms * coarsest + _WRITTEN_ROUNDOFF
+        gauge.exact_below[rule] = whole / max(coarsest, min(stated, 2.0**-24))
 
 
 def part_of(gauge: Gauge, rules: Ints, edges: Edges) -> Gauge:

@@ -14,6 +14,8 @@ from assocmem.graph.notes import ColumnNote, RuleNote
 
 Note = TypeVar("Note")
 
+_MOST_WEIGHTS = 10**9
+
 
 @dataclass(frozen=True, eq=False)
 class Rules:
@@ -75,7 +77,11 @@ def _matrix(matrix: Any) -> sparse.csr_array:
             "matrix must be a 2-D array of real numbers with a rule per row; "
             f"got shape {matrix.shape} of {matrix.dtype}."
         )
-    weights = sparse.csr_array(matrix, dtype=np.float64, copy=True)
+    given = sparse.csr_array(matrix)
+    if max(given.nnz, *given.shape) > _MOST_WEIGHTS:
+        raise ValueError(f"matrix is too large: the limit is {_MOST_WEIGHTS:,} weights or columns.")
+    copies = given.data.astype(float), given.indices.astype("i4"), given.indptr.astype("i4")
+    weights = sparse.csr_array(copies, shape=given.shape)
     weights.sum_duplicates()
     weights.eliminate_zeros()
     if not np.isfinite(weights.data).all():

@@ -33,7 +33,7 @@ def run_cascade(verdict: Verdict, docket: Docket) -> None:
     if len(rows := docket.unsettled()):
         proposals = _by_l0(verdict, docket, rows)
         _finish(verdict, docket, proposals.of(docket.status[proposals.rows] == UNSETTLED))
-    if len(rows := docket.unsettled()) and verdict.group.has_small_whole_weights:
+    if len(rows := docket.unsettled()):
         _by_belief(verdict, docket, rows)
     docket.status[docket.unsettled()] = FAILED
 
@@ -53,8 +53,11 @@ def _by_l0(verdict: Verdict, docket: Docket, rows: Ints) -> Proposals:
 
 
 def _by_belief(verdict: Verdict, docket: Docket, rows: Ints) -> None:
-    proposals, trust = docket.blank_proposals(rows), verdict.setting.trust
-    propose_by_belief(verdict.group.edges, trust, docket.gaps, docket.slack, *proposals)
+    group, proposals = verdict.group, docket.blank_proposals(rows)
+    if group.whole_edges is None:
+        return
+    gaps, slack = docket.gaps[rows] / group.grain, docket.slack[rows] / group.grain
+    propose_by_belief(group.whole_edges, verdict.setting.trust, gaps, slack, *proposals[1:])
     verdict.judge(docket, proposals.of(proposals.sizes > 0), _BRIEF)
     _finish(
         verdict, docket, proposals.of((proposals.sizes > 0) & (docket.status[rows] == UNSETTLED))

@@ -18,11 +18,10 @@ from assocmem.graph.gaps import is_rounded
 from assocmem.recall.decoders.l0 import Worklist, decode
 from assocmem.recall.enclosure import Filing, enclosed_columns
 from assocmem.recall.findings import CORRECTION, REPAIRED
+from assocmem.recall.units import ANY_UNIT, dividing
 from assocmem.recall.verdict.case import Setting
 from assocmem.recall.verdict.chance import (
-    ANY_UNIT,
     EVEN,
-    dividing,
     is_beyond_chance,
     lightest_weight,
     with_error,

@@ -4,11 +4,12 @@ from functools import cached_property
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from assocmem.arrays import Bools, Floats, Ints
-from assocmem.graph.edges import Edges, edges_of
+from assocmem.compiled import kernel
+from assocmem.graph.edges import Edges, Indices, edges_of, flat_arrays
 from assocmem.recall.enclosure import Filing, filing_of
+from assocmem.recall.units import grain_of_rules
 
 LAW, HABIT, EXEMPT = range(3)
 """The role of a rule for a record: it repairs, it only flags, or it does not apply."""
@@ -24,27 +25,18 @@ class Group:
         self.edges: Edges = edges_of(self.matrix)
         self.filing: Filing = filing_of(self.edges)
         self.widest = int(np.diff(self.edges.column_start).max())
+        self.grain: Floats = grain_of_rules(self.edges)
         self.circuit_kinds = np.zeros(len(self.columns), np.uint8)
 
     @cached_property
-    def grain(self) -> Floats:
-        """Per rule, the number of which its weights are small multiples, or 1 if there is none."""
-        sizes, starts = np.abs(self.matrix.data), self.matrix.indptr[:-1]
-        least, grain = np.minimum.reduceat(sizes, starts), np.ones(len(starts))
-        sizes /= least.repeat(np.diff(self.matrix.indptr))
-        found = np.zeros(len(starts), np.bool_)
-        for parts in (1, 2, 3):
-            fits = np.logical_and.reduceat(abs((sizes * parts + 0.5) % 1 - 0.5) < 1e-9, starts)
-            grain[fits & ~found] = least[fits & ~found] / parts
-            if (found := found | fits).all():
-                break
-        return grain
-
-    @cached_property
-    def has_small_whole_weights(self) -> bool:
-        """Whether whole errors leave whole gaps of a size that can be enumerated."""
-        weights = self.matrix.data
-        return bool((weights == np.rint(weights)).all() and np.abs(weights).max() <= 16)
+    def whole_edges(self) -> Edges | None:
+        """The graph with each rule divided by its grain, if that leaves small whole weights."""
+        weights = self.matrix.data / self.grain.repeat(np.diff(self.matrix.indptr))
+        if not np.allclose(weights, np.rint(weights), 1e-9, 0) or np.abs(weights).max() > 16:
+            return None
+        return edges_of(
+            sparse.csr_array((np.rint(weights), self.matrix.indices, self.matrix.indptr))
+        )
 
     @cached_property
     def whitening(self) -> Floats:
@@ -70,12 +62,10 @@ class Grouping:
     def __init__(self, matrix: sparse.csr_array, roles: Ints) -> None:
         self._matrix = matrix
         applies = (roles != EXEMPT) & (np.diff(matrix.indptr) > 0)
-        self.applies: Bools = applies
         self.habits: Ints = np.flatnonzero(applies & (roles == HABIT))
         self.laws: Bools = applies & (roles == LAW)
-        self.of_rule = np.full(len(roles), -1)
+        self.of_rule = _components(*flat_arrays(matrix)[:2], applies, matrix.shape[1])
         """Each rule's group, or -1."""
-        self.of_rule[applies] = _components(matrix if applies.all() else matrix[applies])
         self.count = int(self.of_rule.max(initial=-1)) + 1
         laws = np.flatnonzero(self.laws)
         self._laws = laws[np.argsort(self.of_rule[laws], kind="stable")]
@@ -101,14 +91,19 @@ def without_empty_columns(matrix: sparse.csr_array) -> tuple[Ints, sparse.csr_ar
     return columns, sparse.csr_array(renumbered, shape=(matrix.shape[0], len(columns)))
 
 
-def _components(matrix: sparse.csr_array) -> Ints:
-    """Number the rules' groups, by linking each rule to one rule of each of its columns."""
-    rules = matrix.shape[0]
-    if rules == 0:
-        return np.zeros(0, np.int64)
-    some_rule = np.zeros(matrix.shape[1], matrix.indices.dtype)
-    some_rule[matrix.indices] = np.repeat(np.arange(rules), np.diff(matrix.indptr))
-    links = sparse.csr_array(
-        (matrix.data, some_rule[matrix.indices], matrix.indptr), (rules, rules)
-    )
-    return np.asarray(connected_components(links, directed=False)[1], np.int64)
+@kernel
+def _components(starts: Indices, columns: Indices, applies: Bools, width: int) -> Ints:
+    """Number the groups of the rules that apply, by union-find; the others get -1."""
+    parent, last_rule = np.arange(len(applies)), np.full(width, -1, np.int32)
+    for rule in range(len(applies)):
+        for column in columns[starts[rule] : starts[rule + 1] if applies[rule] else 0]:
+            other, last_rule[column] = np.int64(last_rule[column]), rule
+            while other >= 0 and parent[other] != rule:  # The newest rule is its group's root.
+                above, parent[other] = parent[other], rule
+                other = above
+    group, count = np.full(len(applies), -1), 0
+    for rule in range(len(applies) - 1, -1, -1):
+        if applies[rule]:
+            group[rule] = count if parent[rule] == rule else group[parent[rule]]
+            count += parent[rule] == rule
+    return group

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from assocmem.arrays import Floats, Ints
 from assocmem.compiled import kernel, step, summing_step
 from assocmem.graph.edges import Edges, Indices
+from assocmem.recall.units import ANY_UNIT, dividing
 
 Singles = NDArray[np.float32]
 
@@ -42,15 +43,14 @@ def propose_by_belief(
     trust: Floats,
     measured: Floats,
     slack: Floats,
-    rows: Ints,
     proposals: Indices,
     sizes: Ints,
 ) -> None:
-    """Propose the likeliest wrong cells for those of `rows` whose gaps suit this decoder."""
+    """Propose the likeliest wrong cells for the records whose gaps suit this decoder."""
     terms = np.max(np.diff(edges.rule_start))
     heaviest = int(np.abs(edges.rule_weights).max())
     gaps = np.empty(measured.shape[1])
-    for place, row in enumerate(rows):
+    for row in range(len(measured)):
         if not _whole_gaps(measured[row], slack[row], gaps):
             continue
         rate, largest = _estimate_errors(edges, gaps)
@@ -69,22 +69,23 @@ def propose_by_belief(
         )
         doubt = _propagate(edges, trust, gaps, beliefs, reach)
         likeliest = np.argsort(-doubt)[: min((doubt > 0.05).sum(), len(gaps) * 3 // 4)]
-        sizes[place] = len(likeliest)
+        sizes[row] = len(likeliest)
         for rank, column in enumerate(likeliest):
-            proposals[place, rank] = column
+            proposals[row, rank] = column
 
 
 @step
 def _whole_gaps(measured: Floats, slack: Floats, gaps: Floats) -> bool:
-    """Write the gaps in units of their greatest common divisor, if they are whole."""
-    unit = 0
+    """Write the gaps in units of their greatest common divisor, if they are few of them."""
+    unit = ANY_UNIT
     for rule, gap in enumerate(measured):
-        if abs(gap - np.rint(gap)) > slack[rule] or slack[rule] > 0.25 or abs(gap) > 2.0**53:
+        if abs(gap) > slack[rule]:
+            unit = dividing(unit, gap, slack[rule])
+    for rule, gap in enumerate(measured):
+        gaps[rule] = 0 if abs(gap) <= slack[rule] else np.rint(gap / unit[0])
+        if abs(gaps[rule]) > _WIDEST_WINDOW:
             return False
-        unit = unit if np.isnan(gap) else math.gcd(unit, int(np.rint(abs(gap))))
-    for rule, gap in enumerate(measured):
-        gaps[rule] = np.rint(gap) / unit
-    return unit > 0
+    return bool(unit[0] < np.inf)
 
 
 @step

@@ -13,34 +13,16 @@ import numpy as np
 from assocmem.arrays import Floats
 from assocmem.compiled import inlined, step
 from assocmem.graph.edges import Edges
+from assocmem.recall.units import ANY_UNIT, Unit, dividing
 from assocmem.recall.verdict.tableau import Tableau, is_broken
 
 _NATS_TO_SAVE = math.log(1e6)
 # Any k independent columns explain k gaps, so a good part of the broken rules must be to spare.
 _BROKEN_PER_ERROR = 1.5
 
-Unit = tuple[float, float]
-"""The greatest common divisor of some gaps, or 0 if they have none, and its uncertainty."""
-ANY_UNIT: Unit = np.inf, 0.0
 Odds = tuple[float, float]
 """A product too large for a float: nats, and a factor that is not yet counted in them."""
 EVEN: Odds = 0.0, 1.0
-
-
-@inlined
-def dividing(unit: Unit, gap: float, noise: float) -> Unit:
-    """Euclid's algorithm, for numbers that carry rounding error."""
-    size, blur = abs(gap), min(noise, 1e-5 * abs(gap)) + 2.0**-50 * abs(gap)
-    divisor, divisor_blur = unit
-    if divisor == np.inf:
-        return size, blur
-    while divisor > 100 * divisor_blur:
-        times = np.rint(size / divisor)
-        rest, rest_blur = abs(size - times * divisor), blur + times * divisor_blur
-        if rest <= rest_blur:
-            return divisor, divisor_blur
-        size, blur, divisor, divisor_blur = divisor, divisor_blur, rest, rest_blur
-    return 0.0, 0.0
 
 
 @inlined

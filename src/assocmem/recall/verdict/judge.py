@@ -10,10 +10,10 @@ from assocmem.compiled import kernel, step
 from assocmem.graph.edges import Indices
 from assocmem.graph.gaps import measure_rule
 from assocmem.recall.findings import FAILED, UNSETTLED
+from assocmem.recall.units import Unit
 from assocmem.recall.verdict.case import Case, Setting
 from assocmem.recall.verdict.chance import (
     Odds,
-    Unit,
     is_beyond_chance,
     lightest_weight,
     weigh_gaps,
