@@ -69,12 +69,13 @@ class PandasRecords(FrameRecords):
         for place, here in by_column(places):
             cells = piece.iloc[:, place].array.copy()
             held = pd.api.types.infer_dtype(piece.iloc[:, place])
-            convert = {"string": as_text, "decimal": lambda value: Decimal(as_text(value))}.get(
-                held
-            )
             whole = held in ("integer", "boolean") and (values[here] % 1 == 0).all()
             new = values[here].astype(np.int64) if whole else values[here]
-            cells[rows[here]] = new if convert is None else [convert(value) for value in new]
+            if held in ("string", "decimal"):
+                new = np.array(
+                    [(str if held == "string" else Decimal)(as_text(v)) for v in new], object
+                )
+            cells[rows[here]] = new
             piece.isetitem(place, pd.Series(cells, index=piece.index, dtype=dtype))
         return piece
 

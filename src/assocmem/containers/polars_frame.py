@@ -10,7 +10,7 @@ from assocmem.arrays import Floats, Ints
 from assocmem.containers.frame import BLANK_SPELLINGS, FrameRecords, as_text, by_column
 from assocmem.containers.records import Columns
 
-_NUMPY_TYPES = {
+_NUMPY_TYPES: dict[type[pl.DataType], np.dtype[Any]] = {
     dtype: np.dtype(str(dtype).lower().removesuffix("ean"))
     for dtype in (
         *(pl.Int8, pl.Int16, pl.Int32, pl.Int64, pl.UInt8, pl.UInt16, pl.UInt32, pl.UInt64),

@@ -121,8 +121,8 @@ def _measure_all(gauge: Gauge, records: Floats, gaps: Floats, slack: Floats) -> 
         for lane in range(0, TILE, 8):
             for column in range(len(tile)):
                 for nearby in range(8):
-                    row = np.uint64(first + lane + nearby)
-                    tile[column, np.uint64(lane + nearby)] = records[row, column]
+                    source = np.uint64(first + lane + nearby)
+                    tile[column, np.uint64(lane + nearby)] = records[source, column]
         _measure_tile(gauge, tile, sums)
         for lane in range(TILE):
             gap, room, largest = gaps[first + lane], slack[first + lane], 0.0

@@ -108,7 +108,7 @@ class Call:
 
         def estimate_chunk(chunk: _Chunk) -> None:
             records, rows = np.nan_to_num(self._block[chunk.rows]), np.r_[chunk.rows]
-            for index in np.flatnonzero(chunk.court.grouping.has_laws):
+            for index in np.flatnonzero(chunk.court.grouping.has_laws).tolist():
                 verdict = chunk.court.verdict(index)
                 columns = verdict.group.columns
                 found = raw_estimate(decoder, verdict, np.ascontiguousarray(records[:, columns]))

@@ -1,8 +1,10 @@
 """Sort records by the rules that they are exempt from."""
 
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from assocmem.arrays import Ints
 from assocmem.containers import Label, Records
@@ -34,6 +36,7 @@ def _roles(exemption: Exemption, records: Records, position: int) -> Ints:
     """Where it is unknown whether a record is exempt, the rule only flags."""
     if position == ABSENT:
         return np.full(records.height, HABIT)
+    values: NDArray[Any]
     if all(isinstance(value, str) for value in exemption.values):
         values = records.texts(position)
         blank = np.equal(values, np.array(None))

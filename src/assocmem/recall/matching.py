@@ -38,7 +38,7 @@ def find_names(wanted: Sequence[str], names: Sequence[str]) -> Ints:
         for name in names:
             if name not in taken:
                 spellings[_folded(name)].append(name)
-        for place in np.flatnonzero(positions == ABSENT):
+        for place in np.flatnonzero(positions == ABSENT).tolist():
             alike = spellings.pop(_folded(wanted[place]), [])
             if len(alike) > 1:
                 raise ValueError(f"Both {alike[0]!r} and {alike[1]!r} could be {wanted[place]!r}.")

@@ -25,14 +25,14 @@ def withhold_for_missing_terms(
     `values` holds those columns for the records of the hearing, and `constants` their old values.
     """
     departures = np.nan_to_num(values - constants, posinf=0, neginf=0)
-    rows = np.flatnonzero(departures.any(axis=1))
-    if len(rows) == 0:
+    departed = np.count_nonzero(departures, axis=1) > 0
+    if not departed.any():
         return
     found, status = hearing.findings, hearing.status
     at = found["row"], found["group"]
     sizes = np.column_stack([departures[:, departures.any(axis=0)], departures.sum(axis=1)])
     doubted = np.zeros(status.shape, np.bool_)
-    records, rules = np.nonzero(hearing.broken & departures.any(axis=1)[:, None])
+    records, rules = np.nonzero(hearing.broken & departed[:, None])
     equal = _equals_any(hearing.gaps[records, rules], hearing.slack[records, rules], sizes[records])
     doubted[records[equal], court.grouping.of_rule[rules[equal]]] = True
     # Where weights are not 1, or blanks hide the gap, the size of the change gives it away.
@@ -44,7 +44,7 @@ def withhold_for_missing_terms(
     status[doubted] = AMBIGUOUS
 
     # A term that was always zero leaves no gap beside a blank, and would make its fill wrong.
-    new_term = departures[:, constants == 0].any(axis=1)
+    new_term = np.count_nonzero(departures[:, constants == 0], axis=1) > 0
     found["kind"][new_term[found["row"]] & (found["kind"] == UNCONFIRMED_FILL)] = WITHHELD
     unchanged = status == REPAIRED
     unchanged[found["row"][found["kind"] < OFFER], found["group"][found["kind"] < OFFER]] = False

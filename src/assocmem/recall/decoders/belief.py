@@ -20,7 +20,7 @@ Singles = NDArray[np.float32]
 
 _LARGEST_ERROR = 12  # With more values, ratios rarely collide and the l0 decoder does as well.
 _WIDEST_WINDOW = 384
-_ROUNDS = 60
+_ROUNDS = 150
 _FLOOR = 1e-9  # No rule may rule a value out for good: the alphabet is only an estimate.
 _IGNORED = 1e-7
 
@@ -127,10 +127,7 @@ def _propagate(edges: Edges, trust: Floats, gaps: Floats, beliefs: _Beliefs, rea
                 best = value if belief[value] > belief[best] else best
             for edge in range(edges.column_start[column], edges.column_start[column + 1]):
                 residual[edges.column_rules[edge]] -= edges.column_weights[edge] * (best - zero)
-        broken = 0
-        for gap in residual:
-            broken += abs(gap) > 0
-        if broken == 0 or moved < 0.02 * (len(trust) - tally[zero]):
+        if not (np.abs(residual) > 0).any() or moved < 0.005 * (len(trust) - tally[zero]):
             break
         # Signs share their counts, unless the errors clearly lean to one.
         down, up = tally[:zero].sum(), tally[zero + 1 :].sum()
@@ -205,6 +202,6 @@ def _update_rule(
                 fit += before[inner + place] * later[source + place]
                 rest[inner + place] += chance * later[source + place]
             belief[value] = fit
-            total += fit
+            total += belief[value]
         for value in range(len(belief)):
             beliefs.messages[edge, value] = belief[value] / total + _FLOOR

@@ -54,7 +54,11 @@ def _decode(edges: Edges, quorum: Floats, all_gaps: Floats, slack: Floats, error
             while not moved and closest < len(gaps):
                 dissent, closest = closest, len(gaps)
                 for column in waiting[:count]:
-                    degree = np.int64(edges.column_start[column + 1] - edges.column_start[column])
+                    degree = len(
+                        edges.column_rules[
+                            edges.column_start[column] : edges.column_start[column + 1]
+                        ]
+                    )
                     agreed, error, error_noise = commonest_ratio(edges, column, gaps, noise)
                     if agreed >= quorum[column] and degree - agreed <= dissent:
                         subtract_error(edges, column, error, error_noise, gaps, noise)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from assocmem.arrays import Bools, Floats, Ints
+from assocmem.arrays import Bools, Floats, Integer, Ints
 from assocmem.compiled import summing_kernel, summing_step
 from assocmem.graph.edges import Edges, Indices
 
@@ -97,7 +97,7 @@ def finish_proposals(
 
 @summing_step
 def _take(
-    edges: Edges, whitening: Floats, lengths: Floats, fit: _Fit, column: int, size: int
+    edges: Edges, whitening: Floats, lengths: Floats, fit: _Fit, column: Integer, size: int
 ) -> bool:
     """Add a column to a basis of this size, unless it depends on those there."""
     if fit.unspanned[column] <= _DEPENDENT * lengths[column] or size == len(fit.residual):
@@ -120,7 +120,7 @@ def _take(
 
 
 @summing_step
-def _whiten(edges: Edges, whitening: Floats, column: int, out: Floats) -> None:
+def _whiten(edges: Edges, whitening: Floats, column: Integer, out: Floats) -> None:
     for place in range(len(out)):
         out[place] = 0.0
     for edge in range(edges.column_start[column], edges.column_start[column + 1]):

@@ -117,9 +117,7 @@ def _take_blanks(setting: Setting, case: Case, tableau: Tableau, given: Floats) 
     for place in range(len(case.loose)):
         case.loose[place] = False
     for column in range(len(given)):
-        if case.unknown[column] and not push(
-            tableau, setting.edges, np.uint32(column), np.int64(GIVEN)
-        ):
+        if case.unknown[column] and not push(tableau, setting.edges, np.uint32(column), GIVEN):
             mark_dependence(tableau, case.loose)
     # Whole stand-ins for the blanks keep the gaps of whole records small and exact.
     for pivot in tableau.pivots[: size.pivots]:
@@ -169,7 +167,7 @@ def _take_proposal(
         pop_to(tableau, setting.edges, blanks)
         for column in proposal:
             if setting.trust[column] < np.inf:
-                push(tableau, setting.edges, column, np.int64(GIVEN))
+                push(tableau, setting.edges, column, GIVEN)
         if tableau.size[0].full or not is_explained(tableau):
             return -1
         needed = 0

@@ -109,7 +109,7 @@ def gather_rivals(
             pop_to(tableau, edges, blanks)
             for place in range(len(blamed)):
                 if place != one and place != other:
-                    push(tableau, edges, blamed[place], np.int64(GIVEN))
+                    push(tableau, edges, blamed[place], GIVEN)
             search_lightest(
                 search, tableau, edges, pool, blanks, setting.trust, setting.least_trust,
                 1 + (other > one), deadline - size.work,

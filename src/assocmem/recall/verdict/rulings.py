@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
 from assocmem.arrays import Floats
@@ -55,7 +54,7 @@ def rule_on(
     if size.pivots == blanks:
         for cell in cells:
             if cell.explanation == 0:
-                push(tableau, edges, cell.column, np.int64(GIVEN))
+                push(tableau, edges, cell.column, GIVEN)
     if blanks == 0 and subtraction_suffices(tableau, edges, setting.gauge):
         for cell in cells:
             if cell.explanation == 0:
@@ -112,7 +111,7 @@ def _fill_blanks(
     """Fill the blanks that stay forced when every blamed cell is blank too."""
     for cell in cells:
         rival = cell.explanation > 0 and not case.unknown[cell.column]
-        if rival and not push(tableau, setting.edges, cell.column, np.int64(GIVEN)):
+        if rival and not push(tableau, setting.edges, cell.column, GIVEN):
             mark_dependence(tableau, case.loose)
         case.unknown[cell.column] = True
     for place in range(blanks):

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from assocmem.arrays import Bools, Floats
+from assocmem.arrays import Bools, Floats, Integer
 from assocmem.compiled import step
 from assocmem.graph.edges import Edges, Indices
 from assocmem.recall.verdict.pool import TIE, Pool, offer
@@ -24,8 +24,9 @@ from assocmem.recall.verdict.tableau import (
 )
 
 DEEPEST = 24
-GIVEN = 2
+GIVEN = np.int64(2)
 """The share with which to push a cell that is unknown before the search starts."""
+_CHOSEN = np.int64(1)  # numba would compile `push` anew for each plain literal.
 
 _LEVEL = np.dtype(
     [("first", "i8"), ("next", "i8"), ("last", "i8"), ("needy", "i8"), ("weight", "f8")]
@@ -66,8 +67,8 @@ def search_lightest(
     blanks: int,
     trust: Floats,
     least_trust: float,
-    deepest: int,
-    budget: int,
+    deepest: Integer,
+    budget: Integer,
 ) -> bool:
     """Offer the pool every explanation that adds at most `deepest` cells to the unknowns.
 
@@ -89,7 +90,7 @@ def search_lightest(
             faintest = min(faintest, abs(tableau.rules[index].gap))
     negligible = faintest * 1e-6
 
-    for cells in range(max(1, -(-root.needy // search.widest)), min(deepest, DEEPEST) + 1):
+    for cells in range(max(1, -(-root.needy // search.widest)), min(int(deepest), DEEPEST) + 1):
         depth, cut_short = 0, False
         _list_choices(search, tableau, edges, root)
         while depth >= 0:
@@ -110,7 +111,7 @@ def search_lightest(
             room_for_more = weight + least_trust <= heaviest
             if needy > (cells - depth - 1) * search.widest:
                 cut_short |= room_for_more
-            elif push(tableau, edges, column, 1):
+            elif push(tableau, edges, column, _CHOSEN):
                 size.work += size.live
                 if is_explained(tableau):
                     offer(pool, tableau, blanks, trust)

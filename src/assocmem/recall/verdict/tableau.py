@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from assocmem.arrays import Floats
+from assocmem.arrays import Floats, Integer
 from assocmem.compiled import step
 from assocmem.graph.edges import Edges, Indices
 
@@ -105,7 +105,7 @@ def is_explained(tableau: Tableau) -> bool:
 
 
 @step
-def transform(tableau: Tableau, edges: Edges, column: int) -> int:
+def transform(tableau: Tableau, edges: Edges, column: Integer) -> int:
     """Put a column through the elimination, into `image`; return its best pivot rule.
 
     The answer is -1 when the column depends on the unknowns. Its image then says on which.
@@ -146,7 +146,7 @@ def transform(tableau: Tableau, edges: Edges, column: int) -> int:
 
 
 @step
-def push(tableau: Tableau, edges: Edges, column: int, share: int) -> bool:
+def push(tableau: Tableau, edges: Edges, column: Integer, share: Integer) -> bool:
     """Make a cell unknown, adding `share` to the cover of its rules, unless it is dependent."""
     chosen = transform(tableau, edges, column)
     rules, size = tableau.rules, tableau.size[0]
