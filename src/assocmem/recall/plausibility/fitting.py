@@ -73,7 +73,7 @@ def _in_model_order(values: Floats, doubtful: Bools) -> Ints:
     varies = np.fmax.reduce(values, axis=1) > np.fmin.reduce(values, axis=1)
     sizes = np.nansum(np.abs(values), axis=1) / np.maximum(counts, 1)
     order = np.lexsort((-sizes, doubtful))
-    return order[(varies & (counts >= _FEWEST_VALUES))[order]][-_MOST_COLUMNS:]
+    return np.asarray(order[(varies & (counts >= _FEWEST_VALUES))[order]][-_MOST_COLUMNS:])
 
 
 def _with_predictions(summaries: NDArray[Any], scaled: Floats, targets: Ints) -> NDArray[Any]:

@@ -10,6 +10,7 @@ from assocmem.recall.plausibility.profile import COMMON, MAX_DECIMALS, QUANTILES
 from assocmem.recall.plausibility.slips import DIGIT_NOISE, SIGNIFICANT_DIGITS
 
 _DECIMALS_SAMPLE = 24
+_UNROUNDED_BLUR = 10  # The seventh digit of a computed value is seldom sound.
 
 
 def summarise(columns: Floats) -> tuple[NDArray[Any], Floats]:
@@ -21,7 +22,8 @@ def summarise(columns: Floats) -> tuple[NDArray[Any], Floats]:
     # Sizes vary by ratios, but a column that crosses zero varies by differences.
     summaries["knee"] = knee = np.where(low < 0, 2 * middle, small / 2)
     spread_out = quantiles(sizes, _evenly(_DECIMALS_SAMPLE))
-    summaries["decimals"], summaries["blur"] = _decimals(spread_out, middle)
+    summaries["decimals"], unrounded = _decimals(spread_out, middle)
+    summaries["blur"] = _UNROUNDED_BLUR * unrounded
     knots = np.arcsinh(quantiles(ordered, _evenly(QUANTILES)) / knee[:, None])
     summaries["centre"] = knots.mean(axis=1)
     summaries["quantiles"] = knots - summaries["centre"][:, None]

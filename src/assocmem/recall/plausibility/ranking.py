@@ -145,7 +145,7 @@ def _log_error_chance(summary: Any, true: float, written: float) -> float:
         return 0.0
     units = 10.0**summary.decimals
     slip = slip_chance(true * units, written * units, int(summary.decimals), float(summary.blur))
-    too_fine = abs(true * units - round(true * units, 0)) > summary.blur + 10 * DIGIT_NOISE
+    too_fine = abs(true * units - round(true * units, 0)) > summary.blur + 3 * DIGIT_NOISE
     odds = _EXTRA_DECIMALS if too_fine else 1.0
     return math.log(odds * (slip + STRAY * stray_chance(summary, written)))
 

@@ -7,6 +7,7 @@ from assocmem.compiled import step
 # How often each kind of error is assumed to happen. They sum to 1.
 DIGIT, STRAY, SWAP, LENGTH, SIGN, OTHER = 0.30, 0.28, 0.05, 0.05, 0.03, 0.07
 _FACTORS = ((10.0, 0.11), (0.1, 0.06), (100.0, 0.01), (0.01, 0.01), (1e3, 0.015), (1e-3, 0.015))
+_ROUNDING = 0.1
 _EXACT_DIGITS = 1e15
 SIGNIFICANT_DIGITS = 7
 """What float32 keeps. Decimals beyond these are noise, or are never typed."""
@@ -26,7 +27,10 @@ def slip_chance(true: float, written: float, decimals: int, blur: float) -> floa
     chance = OTHER / (2 * (gap + 0.5) * math.log(3 * size) * (1 + gap / (3 * size)))
     exact = SIGN * (abs(written + true) < reach)
     for factor, share in _FACTORS:
-        exact += share * (abs(written - factor * true) <= max(reach * factor, 0.5))
+        miss, window = abs(written - factor * true), (reach + 1) * factor
+        exact += share * (miss <= blur * factor + 0.5)
+        if factor > 1 and miss < window:  # The rule may have missed by a last digit before.
+            chance += _ROUNDING * share / (2 * window)
     if true * written >= 0 and max(abs(true), abs(written)) < _EXACT_DIGITS:
         meant, typed = round(abs(true)), round(abs(written))
         length = max(_length(meant), decimals + 1)
