@@ -2,6 +2,7 @@ import csv
 import runpy
 import shutil
 from pathlib import Path
+from zipfile import ZipFile
 
 import numpy as np
 import openpyxl
@@ -142,9 +143,22 @@ def test_a_formula_is_never_overwritten(run):
     for row in [NAMES, [9, 2, 3, 3, 4, 7, 4, 6, 10], [1, 2, "=A3+B3", 3, 4, 7, 4, 6, 10]]:
         workbook.active.append(row)
     workbook.save("t.xlsx")
-    run("repair t.xlsx -o fixed.xlsx --memory given.mem")
+    assert run("repair t.xlsx -o fixed.xlsx --memory given.mem").code == 0
     sheet = openpyxl.load_workbook("fixed.xlsx").active
     assert (sheet["A2"].value, sheet["C3"].value) == (1, "=A3+B3")
+
+
+def test_a_formula_that_is_to_blame_fails_its_record(run):
+    workbook = openpyxl.Workbook()
+    for row in [NAMES, [1, 2, 99, 3, 4, 7, 4, 6, 10]]:
+        workbook.active.append(row)
+    workbook.save("plain.xlsx")
+    with ZipFile("plain.xlsx") as plain, ZipFile("t.xlsx", "w") as book:
+        for name in plain.namelist():
+            book.writestr(name, plain.read(name).replace(b"<v>99", b"<f>A2+97+1</f><v>99"))
+    outcome = run("repair t.xlsx -o fixed.xlsx --memory given.mem")
+    assert (outcome.code, "No trustworthy repair for line 2" in outcome.out) == (1, True)
+    assert openpyxl.load_workbook("fixed.xlsx").active["C2"].value == "=A2+97+1"
 
 
 @pytest.mark.parametrize("options", ["", "--rules x.txt --trust x8=1.5 --report r.html"])

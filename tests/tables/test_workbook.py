@@ -59,6 +59,7 @@ def test_the_first_sheet_with_a_table_is_read_and_named(book):
     ]
     assert batch.lines.tolist() == [4, 6, 7]
     assert "Sheet 'Data & more' was read" in table.notes[0]
+    assert "formulas have no saved result" in table.notes[-1]
     assert read(book, sheet="other").rows() == [(8, 9)]
     with pytest.raises(ValueError, match=r"no sheet 'x'; --sheet takes 'Sheet', 'Data & more'"):
         read(book, sheet="x")
@@ -128,7 +129,8 @@ def test_a_value_far_from_the_table_is_refused_before_it_fills_the_memory(book):
         read(book)
 
 
-def test_a_cut_workbook_is_refused(book):
-    book.write_bytes(book.read_bytes()[:-200])
+@pytest.mark.parametrize("damage", [lambda b: b[:-200], lambda b: b[:70] + bytes(9) + b[79:]])
+def test_a_damaged_workbook_is_refused(book, damage):
+    book.write_bytes(damage(book.read_bytes()))
     with pytest.raises(ValueError, match="damaged, cut off or encrypted"):
         read(book)

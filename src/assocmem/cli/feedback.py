@@ -28,10 +28,11 @@ class Feedback(NamedTuple):
 def feedback() -> Iterator[Feedback]:
     """Show a progress bar on a terminal until the block ends, and say if kernels compile."""
     console = Console(stderr=True)
+    columns = Progress.get_default_columns()[:-1]  # Each pass starts over: no time estimate.
     with (
         warnings.catch_warnings(record=True, action="always", category=UserWarning) as raised,
         event.install_listener("numba:compile", _CompileNotice(console)),
-        Progress(console=console, transient=True, disable=not console.is_terminal) as bar,
+        Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar,
     ):
         task = bar.add_task("Reading", total=1)
         yield Feedback(

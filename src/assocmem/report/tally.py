@@ -39,7 +39,7 @@ class Tally:
             len(result.unresolved),
             int(np.count_nonzero(np.diff(result.broken.indptr))),
             int(np.count_nonzero(result.unresolved)),
-            len(suspects),
+            suspects.n_unique(["row", "column"]) if len(suspects) else 0,
             Counter(result.counts),
             Counter(changes["kind"].to_list()),
             Counter(result.broken.indices.tolist()),

@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tokenize import TokenError
 
 import numpy as np
 from numpy.lib.format import open_memmap
@@ -19,7 +20,7 @@ class NpyTable(Table):
         options.declared_text(())
         try:
             array = open_memmap(path, "r")
-        except (ValueError, EOFError) as error:
+        except (ValueError, EOFError, SyntaxError, TokenError) as error:
             raise ValueError(
                 f"This is not a .npy file of numbers, or it is damaged or cut off ({error})."
             ) from None

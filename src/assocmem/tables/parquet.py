@@ -47,6 +47,9 @@ class ParquetTable(Table):
         self.text_columns = tuple(
             name for name in self.names if name in self._as_text or not kinds[name].is_numeric()
         )
+        for name in self.text_columns:
+            if name_key(name) in map(name_key, options.numbers):
+                raise ValueError(f"A rule needs {shown(name)}, which is stored as {kinds[name]}.")
 
     def batches(self) -> Iterator[Batch]:
         done = 0
@@ -89,7 +92,9 @@ class ParquetTable(Table):
     @contextmanager
     def _opened(self) -> Iterator[parquet.ParquetFile]:
         try:
-            with parquet.ParquetFile(self.path, pre_buffer=False, buffer_size=1 << 20) as file:
+            with parquet.ParquetFile(
+                self.path, pre_buffer=False, buffer_size=1 << 20, page_checksum_verification=True
+            ) as file:
                 yield file
         except (pa.ArrowException, OSError) as error:
             if isinstance(error, OSError) and error.errno:

@@ -68,6 +68,11 @@ def fixed_areas(xml: bytes) -> Iterator[Area]:
                     yield Area(number, number, column, column)
 
 
+def has_unsaved_results(xml: bytes) -> bool:
+    """Whether a formula lacks a value, as in a workbook that no spreadsheet has opened yet."""
+    return re.search(rb"f>(?:<(?:\w+:)?v ?/>|<v></v>)?</(?:\w+:)?c>", xml) is not None
+
+
 def with_cells(xml: bytes, changes: Mapping[int, Mapping[int, float | str]]) -> bytes:
     """The sheet with new values, given by row and column. Each cell keeps its style."""
     pieces, copied = list[bytes](), 0

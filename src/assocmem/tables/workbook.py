@@ -34,6 +34,11 @@ MAX_UNPACKED_BYTES = 1 << 31
 MAX_CELLS = 50_000_000
 """A sheet is held in memory. These limits admit a full one, a million rows, of 45 columns."""
 
+_DAMAGE = (
+    *(BadZipFile, ZlibError, EOFError, RuntimeError, UnicodeError),  # From the archive,
+    *(CalamineError, KeyError, ParseError, StopIteration),  # and from the parts in it.
+)
+
 
 class WorkbookTable(Table):
     """The records of a sheet, as a single batch."""
@@ -43,7 +48,7 @@ class WorkbookTable(Table):
         try:
             with ZipFile(path) as archive:
                 rows = self._read_sheet(archive, options)
-        except (BadZipFile, CalamineError, KeyError, ParseError, StopIteration, ZlibError) as error:
+        except _DAMAGE as error:
             raise ValueError(
                 f"This is not an xlsx workbook, or it is damaged, cut off or encrypted ({error})."
             ) from None
@@ -58,6 +63,8 @@ class WorkbookTable(Table):
         self.names, self.text_columns = self._layout.names, self._layout.text_columns
         if line > 1:
             self.notes += (f"The column names were read from row {line}.",)
+        if sheet_xml.has_unsaved_results(self._xml):
+            self.notes += ("Some formulas have no saved result, and count as blank.",)
 
     def batches(self) -> Iterator[Batch]:
         yield Batch(self._records, 1.0, self._grid.lines, self._frozen)
@@ -69,6 +76,8 @@ class WorkbookTable(Table):
     def _read_sheet(self, archive: ZipFile, options: ReadOptions) -> list[list[Any]]:
         if sum(part.file_size for part in archive.infolist()) > MAX_UNPACKED_BYTES:
             raise ValueError("The workbook unpacks to over 2 GB, the limit. Save it as CSV.")
+        if damaged := archive.testzip():
+            raise BadZipFile(f"bad checksum for {damaged}")
         with self.path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
             sheets = _candidates(book, options.sheet)
             rows: list[list[Any]] = []
