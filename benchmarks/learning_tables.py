@@ -72,7 +72,7 @@ def repaired_from_the_dirty_file(case):
     print("{}: {} locatable typos, {} restored, {} wrong changes".format(case.name, *totals))
 
 
-def tall_table(rows=1_000_000):
+def tall_table(rows):
     cells = np.random.default_rng(0).integers(0, 5000, (3, 3, rows))
     cells = np.concatenate([cells, cells.sum(axis=0, keepdims=True)])
     cells = np.concatenate([cells, cells.sum(axis=1, keepdims=True)], axis=1)
@@ -80,7 +80,7 @@ def tall_table(rows=1_000_000):
     pl.DataFrame(cells.reshape(16, rows).T).write_csv(text)
     frame, reading = timed(pl.read_csv, text.getvalue())
     memory, learning = timed(am.learn, frame)
-    print(
+    return (
         f"{rows:,} x 16: {memory.matrix.shape[0]} rules in {learning:.2f} CPU s, "
         f"{learning / reading:.2f} times what polars takes to parse the CSV"
     )
@@ -88,14 +88,14 @@ def tall_table(rows=1_000_000):
 
 def main():
     warnings.simplefilter("ignore", TooFewRecords)
-    am.learn(np.random.default_rng(0).integers(0, 99, (200, 30)).cumsum(axis=1)[:, [*range(30), 0]])
+    tall_table(20_000)  # Loads the compiled code.
     if FOLDER.is_dir():
         files, packaged = list(map(csv_case, REPAIRED + OTHERS + SMALLEST)), list(package_cases())
         tables_with_rules(files + [case for case in packaged if case.identities])
         tables_without_rules([case for case in packaged if not case.identities])
         for case in files[: len(REPAIRED)]:
             repaired_from_the_dirty_file(case)
-    tall_table()
+    print(tall_table(1_000_000))
 
 
 if __name__ == "__main__":

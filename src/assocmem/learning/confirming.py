@@ -90,7 +90,7 @@ class _Check:
         tolerances = np.array([rule.tolerance[:3] for rule in rules], float).reshape(-1, 3)
         self.gauge = gauge_of(self.matrix, *tolerances.T)
         self.exemptions = {n: rule.exemption for n, rule in enumerate(rules) if rule.exemption}
-        rare = np.flatnonzero(table.unusual.sum(axis=1) < _WITNESSES) if seek else []
+        rare = np.flatnonzero(table.unusual.sum(axis=1) < _WITNESSES if seek else [])
         self.rare_modes = {int(column): float(table.mode[column]) for column in rare}
         # A gap far below the table's last decimal is noise that the sample did not show.
         typical = abs(self.matrix) @ (np.nan_to_num(np.abs(table.mode)) + table.spread)

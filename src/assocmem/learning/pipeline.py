@@ -80,6 +80,7 @@ def fit_given(records: Any, memory: Memory, stated: Sequence[bool]) -> Memory:
     return _memory_of(*_run(as_parts(records), lambda table: given_rules(table, memory, stated), 0))
 
 
+@np.errstate(over="ignore")  # A candidate whose gaps overflow just fails its test.
 def _run(
     parts: Parts, find: Callable[[Table], list[Rule]], seed: int
 ) -> tuple[Table, list[Rule], Tally]:

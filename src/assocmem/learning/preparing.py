@@ -60,7 +60,7 @@ class Table:
     @property
     def height(self) -> int:
         """The rows in the sample."""
-        return self.values.shape[1]
+        return len(self.sample.hashes)
 
     @cached_property
     def varying(self) -> Ints:

@@ -93,7 +93,7 @@ def draw_sample(parts: Parts, seed: int) -> Sample:
 
 def row_hashes(block: Floats, seed: int) -> Hashes:
     """A seeded hash of each row's content."""
-    keys = np.random.default_rng(seed).integers(2**64, size=block.shape[1], dtype=np.uint64)
+    keys = np.random.default_rng(seed).integers(2**64, size=[block.shape[1]], dtype=np.uint64)
     hashes = np.zeros(len(block), np.uint64)
     lines, by_row = as_lines(block)
     _add_hashes(lines, by_row, keys, hashes)

@@ -103,7 +103,7 @@ def _versions(table: Table, rough: Terms, target: int) -> Iterator[Terms]:
     if noise > rounding_bound(table, rough) + relative * middle(sums.sizes[telling]):
         return
 
-    tried = None
+    tried = np.zeros(0)
     if np.abs(rough.weights - np.rint(rough.weights)).max() < _NEARLY_WHOLE:
         tried = np.rint(rough.weights)
         yield Terms(rough.columns[tried != 0], tried[tried != 0])
@@ -123,7 +123,7 @@ def _refit(table: Table, others: Ints, target: int, rows: Ints) -> tuple[Terms, 
     while 0 < len(others) < len(rows) - 1:
         columns = np.append(others, target)
         standard = table.values[np.ix_(columns, rows)].T / table.spread[columns]
-        triangle = np.linalg.qr(standard - standard.mean(axis=0), mode="r")
+        triangle = np.asarray(np.linalg.qr(standard - standard.mean(axis=0), mode="r"))
         inverse = np.linalg.pinv(triangle[:-1, :-1])
         slopes = inverse @ triangle[:-1, -1]
         noise = max(abs(triangle[-1, -1]) / np.sqrt(len(rows) - len(columns)), 1e-11)

@@ -38,7 +38,8 @@ def regress(
     progress: Callable[[float], None],
 ) -> list[Rule]:
     """Rules that explain the `targets`. Some may follow from each other or from `settled`."""
-    search, span, found = _Regressions(table), Span(table), []
+    search, span = _Regressions(table), Span(table)
+    found: list[Rule] = []
     for rule in settled:
         span.add(rule)
     patience = _PATIENCE_IF_SMALL if table.height <= _SMALL else _PATIENCE

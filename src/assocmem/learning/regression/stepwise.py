@@ -41,7 +41,7 @@ def explain(problem: Problem) -> Explanation:
     search = _Search(problem)
     width, height = problem.values.shape
     for stage in _STAGES:
-        room = max(5, np.count_nonzero(search.base) // 2)
+        room = max(5, int(np.count_nonzero(search.base)) // 2)
         best_f = search.grow(min(stage, width, room))
         # The best of many useless columns has an F of about 2 ln(columns).
         stalled = best_f < 2 * np.log(width) + 2 and width > min(_STAGES[-1], height // 2)
