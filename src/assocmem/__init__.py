@@ -4,14 +4,21 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from assocmem.estimator import Repairer
     from assocmem.learning import learn
     from assocmem.memory import Memory, load
     from assocmem.recall.result import Result
 
-__all__ = ["Memory", "Result", "learn", "load"]
+__all__ = ["Memory", "Repairer", "Result", "learn", "load"]
 
 # Names resolve on first use, so that `assocmem --help` loads neither numba nor scipy.
-_HOMES = {"Memory": "memory", "Result": "recall.result", "learn": "learning", "load": "memory"}
+_HOMES = {
+    "Memory": "memory",
+    "Repairer": "estimator",
+    "Result": "recall.result",
+    "learn": "learning",
+    "load": "memory",
+}
 
 
 def __getattr__(name: str) -> Any:

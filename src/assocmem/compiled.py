@@ -33,7 +33,10 @@ def summing_kernel(function: Function) -> Function:
 
 
 def step(function: Function) -> Function:
-    """A part of a kernel that allocates nothing, which spares it all reference counting."""
+    """A part of a kernel that allocates nothing, which spares it all reference counting.
+
+    Only compiled code can call it.
+    """
     return _compile(function, **_STEP)
 
 

@@ -179,3 +179,12 @@ def test_no_rules_and_no_records():
 def test_bad_options_name_their_cause(options, message):
     with pytest.raises(ValueError, match=message):
         SUM.recall([9, 3, 4], **options)
+
+
+def test_a_frozen_blank_stays_blank_and_stops_nothing_else():
+    memory = am.Memory.from_equations([*CHAIN, "gross = p + q"])
+    result = memory.recall(
+        [[NAN, 10, 2, 11, 1, 5, 6], [NAN, 10, 2, 99, 1, 5, 6]], frozen=([0, 1], [0, 0])
+    )
+    assert result.status.tolist() == ["clean", "repaired"]
+    assert [(change.row, change.column) for change in result.changes] == [(1, 3)]

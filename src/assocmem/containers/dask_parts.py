@@ -29,7 +29,7 @@ class DaskParts(Parts):
         """A part with no rows."""
 
     def map(self, task: Callable[[Records], Outcome]) -> Iterator[Outcome]:
-        return iter(dask.compute(*(dask.delayed(_run)(task, part) for part in self.parts)))
+        yield from dask.compute(*(dask.delayed(_run)(task, part) for part in self.parts))
 
     def table_of(self, parts: Sequence[Any]) -> Any:
         """A collection like this one, from delayed parts like its own."""

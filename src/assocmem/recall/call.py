@@ -15,7 +15,16 @@ from assocmem.recall.court import Court
 from assocmem.recall.decoders import Decoder
 from assocmem.recall.engine import Engine
 from assocmem.recall.exemptions import split_by_roles
-from assocmem.recall.findings import AMBIGUOUS, FAILED, GUESS, OFFER, REPAIRED, UNCHECKED, joined
+from assocmem.recall.findings import (
+    AMBIGUOUS,
+    DROPPED,
+    FAILED,
+    GUESS,
+    OFFER,
+    REPAIRED,
+    UNCHECKED,
+    joined,
+)
 from assocmem.recall.groups import EXEMPT
 from assocmem.recall.matching import find_label, match_columns, read_present
 from assocmem.recall.result import Result
@@ -141,11 +150,12 @@ class Call:
         if constants is not None:
             withhold_for_missing_terms(court, hearing, constants[rows], self._engine.constants)
         if self._frozen is not None:
-            veto_frozen(hearing, self._is_frozen(numbers, found["column"]))
+            veto_frozen(court, hearing, self._is_frozen(numbers, found["column"]))
         if len(court.grouping.habits):
             flag_habits(court, hearing)
         codes[rows], broken[rows] = hearing.status.min(axis=1, initial=UNCHECKED), hearing.broken
         standing = hearing.status[found["row"], found["group"]] != FAILED
+        standing &= found["kind"] != DROPPED
         changing = standing & (found["kind"] < OFFER)
         old = hearing.records[found["row"], found["column"]]
         found["row"] = numbers

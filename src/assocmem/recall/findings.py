@@ -12,9 +12,10 @@ STATUSES = ("failed", "ambiguous", "repaired", "clean", "unchecked")
 """In order of precedence: a record gets the first that any of its groups has."""
 FAILED, AMBIGUOUS, REPAIRED, CLEAN, UNCHECKED, UNSETTLED = range(6)
 
-# The kinds of finding. The first four change their cell; the rest only list a suspect: a fill
+# The kinds of finding. The first four change their cell; the next only list a suspect: a fill
 # that nothing vouches for, a cell in one of several explanations, and a repair that was withheld.
 CORRECTION, CONFIRMED_FILL, UNCONFIRMED_FILL, GUESS, OFFER, RIVAL, WITHHELD = range(7)
+DROPPED = 7
 
 FINDING = np.dtype(
     [("row", "i8"), ("value", "f8")]

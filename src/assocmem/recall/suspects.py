@@ -72,6 +72,9 @@ class Doubts:
         suspect, probability = self._suspects
         found = self.findings[np.unique(suspect, return_index=True)[1]]
         order = np.lexsort((-probability, found["row"]))
+        # Offers for its blanks would bury the cells that explain a record's broken rule.
+        disputed = np.isin(found["row"], found["row"][found["kind"] == RIVAL])
+        order = order[~(disputed & (found["kind"] == OFFER))[order]]
         return found[order], probability[order]
 
     def guesses(self, accept: float, allowed: Bools) -> tuple[Bools, Ints]:

@@ -8,6 +8,8 @@ from assocmem.recall.court import Court, Hearing
 from assocmem.recall.findings import (
     AMBIGUOUS,
     CLEAN,
+    CORRECTION,
+    DROPPED,
     FAILED,
     OFFER,
     REPAIRED,
@@ -46,17 +48,16 @@ def withhold_for_missing_terms(
     # A term that was always zero leaves no gap beside a blank, and would make its fill wrong.
     new_term = np.count_nonzero(departures[:, constants == 0], axis=1) > 0
     found["kind"][new_term[found["row"]] & (found["kind"] == UNCONFIRMED_FILL)] = WITHHELD
-    unchanged = status == REPAIRED
-    unchanged[found["row"][found["kind"] < OFFER], found["group"][found["kind"] < OFFER]] = False
-    for row, group in np.argwhere(unchanged):
-        blank = np.isnan(hearing.gaps[row, court.grouping.of_rule == group])
-        status[row, group] = UNCHECKED if blank.all() else CLEAN
+    _restate_unchanged(court, hearing)
 
 
-def veto_frozen(hearing: Hearing, frozen: Bools) -> None:
-    """Fail the groups in which a finding marked as `frozen` would change its cell."""
-    found = hearing.findings[frozen & (hearing.findings["kind"] < OFFER)]
-    hearing.status[found["row"], found["group"]] = FAILED
+def veto_frozen(court: Court, hearing: Hearing, frozen: Bools) -> None:
+    """Fail the groups that would correct a cell marked as `frozen`, and leave such blanks blank."""
+    found = hearing.findings
+    corrections = found[frozen & (found["kind"] == CORRECTION)]
+    hearing.status[corrections["row"], corrections["group"]] = FAILED
+    found["kind"][frozen & (found["kind"] <= OFFER)] = DROPPED
+    _restate_unchanged(court, hearing)
 
 
 def flag_habits(court: Court, hearing: Hearing) -> None:
@@ -72,6 +73,17 @@ def flag_habits(court: Court, hearing: Hearing) -> None:
         status, size = hearing.status[:, group], np.abs(gaps[:, place])
         status[(size <= slack[:, place]) & (status > CLEAN)] = CLEAN
         status[(size > slack[:, place]) & (status != AMBIGUOUS)] = FAILED
+
+
+def _restate_unchanged(court: Court, hearing: Hearing) -> None:
+    """A group whose only changes were fills that are now held back is not `repaired`."""
+    changes = hearing.findings[hearing.findings["kind"] < OFFER]
+    unchanged = hearing.status == REPAIRED
+    unchanged[changes["row"], changes["group"]] = False
+    for group in np.flatnonzero(unchanged.any(axis=0)):
+        rows = np.flatnonzero(unchanged[:, group])
+        blank = np.isnan(hearing.gaps[rows][:, court.grouping.of_rule == group])
+        hearing.status[rows, group] = np.where(blank.all(axis=1), UNCHECKED, CLEAN)
 
 
 def _equals_any(amounts: Floats, slack: Floats, sizes: Floats) -> Bools:

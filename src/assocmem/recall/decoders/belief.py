@@ -20,7 +20,7 @@ Singles = NDArray[np.float32]
 
 _LARGEST_ERROR = 12  # With more values, ratios rarely collide and the l0 decoder does as well.
 _WIDEST_WINDOW = 384
-_ROUNDS = 150
+_ROUNDS = 60
 _FLOOR = 1e-9  # No rule may rule a value out for good: the alphabet is only an estimate.
 _IGNORED = 1e-7
 
@@ -127,7 +127,7 @@ def _propagate(edges: Edges, trust: Floats, gaps: Floats, beliefs: _Beliefs, rea
                 best = value if belief[value] > belief[best] else best
             for edge in range(edges.column_start[column], edges.column_start[column + 1]):
                 residual[edges.column_rules[edge]] -= edges.column_weights[edge] * (best - zero)
-        if not (np.abs(residual) > 0).any() or moved < 0.005 * (len(trust) - tally[zero]):
+        if not (np.abs(residual) > 0).any() or moved < 0.02 * (len(trust) - tally[zero]):
             break
         # Signs share their counts, unless the errors clearly lean to one.
         down, up = tally[:zero].sum(), tally[zero + 1 :].sum()
