@@ -7,6 +7,8 @@ import pytest
 import scipy.linalg
 
 from assocmem.learning.nullspace import complement, sparsest_basis
+from assocmem.learning.nullspace.balance import balance
+from assocmem.learning.nullspace.sharpening import parts_of_mixtures
 from assocmem.learning.weights import whole_weights
 
 
@@ -53,6 +55,14 @@ def test_a_tie_goes_to_the_rules_that_use_the_columns_evenly():
     mixed = np.vstack([rows[0], rows[1] - rows[0], rows[2:]])
     basis = sparsest_basis(mixed, np.random.default_rng(0))
     assert sorted(map(tuple, basis != 0)) == sorted(map(tuple, rows != 0))
+
+
+def test_a_mixture_of_two_rules_is_split():
+    rules = np.kron(np.eye(3), np.arange(1.0, 7))
+    space = balance(rules, 1e-14)
+    rows = np.array([rules[0] + 2 * rules[1], rules[2]]) * space.scale
+    parts = parts_of_mixtures(rows, space)
+    assert sorted(map(tuple, parts != 0)) == sorted(map(tuple, rules[:2] != 0))
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from assocmem.arrays import Floats, Ints
 from assocmem.learning.nullspace.balance import ZERO_WITHIN, Balanced, balance, unit
 from assocmem.learning.nullspace.elimination import eliminate
 from assocmem.learning.nullspace.rotation import Singles, climb, roam
-from assocmem.learning.nullspace.sharpening import least_l1, settle, shrink
+from assocmem.learning.nullspace.sharpening import least_l1, parts_of_mixtures, settle, shrink
 
 # Past these ratios of rows to columns, climbing finds next to nothing, and roaming adds nothing.
 _CLIMBING_RATIO, _ROAMING_RATIO = 0.6, 0.35
@@ -67,7 +67,8 @@ def _search(space: Balanced, rng: np.random.Generator) -> Floats:
         missing = _missing(found, space).astype(np.float32)
         found = _extended(found, least_l1(climb(missing, rng)[:_STUBBORN], basis), space)
         idle = 0 if len(found) > known else idle + 1
-    return found
+    parts = parts_of_mixtures(found, space)
+    return _extended(found, parts, space) if len(parts) else found
 
 
 def _are_short(found: Floats) -> bool:

@@ -60,7 +60,13 @@ def exact_rule(row: Floats, noise: float, moments: Moments) -> Rule:
     if (rule.weights == rule.weights.round()).all() or len(support) > MOST_FITTED_TERMS:
         return rule
     better = fitted(support, weights, moments.among(support), moments.count)
-    return stated(fit._replace(weights=better.weights), mean, moments.spread) if better else rule
+    if better is None:
+        return rule
+    if (idle := np.abs(better.weights) < noise).any():
+        row = np.zeros(len(row))
+        row[support[~idle]] = better.weights[~idle]
+        return exact_rule(row, noise, moments)
+    return stated(fit._replace(weights=better.weights), mean, moments.spread)
 
 
 def stated(fit: Fit, mean: Floats, spread: Floats) -> Rule:

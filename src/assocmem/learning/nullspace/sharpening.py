@@ -1,7 +1,7 @@
 """Move nearly sparse vectors of a row space onto the exactly sparse ones beside them."""
 
 import numpy as np
-from scipy.linalg.lapack import dposv, dpotrs
+from scipy.linalg.lapack import dposv, dpotrs, dpstrf
 
 from assocmem.arrays import Floats
 from assocmem.learning.nullspace.balance import Balanced, unit
@@ -16,6 +16,8 @@ _SETTLING_ROUNDS = 10
 # An entry joins the support at this many standard deviations. One that joins in error costs
 # nothing: it comes out as zero.
 _JOINS_AT = 3.5
+# A vector with less than this share of its squared length off a support lies within it.
+_NO_LEAK = 1e-13
 
 
 def shrink(rows: Singles, basis: Singles) -> Singles:
@@ -93,9 +95,33 @@ def _closest(row: Floats, stray: float, columns: Floats) -> Floats:
     """
     support = (row != 0).nonzero()[0]
     block = columns[support]
-    system = -(block @ block.T)
-    system.flat[:: len(support) + 1] += 1 + 1e-11 + 0.1 * stray
-    factor, weights, _ = dposv(system.T, row[support], overwrite_a=True)
+    system = _leakage(block, 1e-11 + 0.1 * stray)
+    factor, weights, _ = dposv(system, row[support], overwrite_a=True)
     for _ in range(2):
         weights = dpotrs(factor, weights)[0]
     return np.asarray(weights @ block)
+
+
+def parts_of_mixtures(rows: Floats, space: Balanced) -> Singles:
+    """Guesses at the rules inside those rows whose support holds more than one."""
+    parts = [rows[:0]]
+    for row in rows:
+        support = (row != 0).nonzero()[0]
+        leakage = _leakage(space.basis.T[support], 0.0)
+        _, order, rank, _ = dpstrf(leakage, tol=_NO_LEAK * len(support))
+        if len(support) - rank > 1:
+            # In echelon form, each part is zero in a column of every other.
+            solved, free = order[:rank] - 1, order[rank:] - 1
+            part = np.zeros((len(free), len(row)))
+            part[:, support[free]] = np.eye(len(free))
+            coupling = leakage[np.ix_(solved, free)]
+            part[:, support[solved]] = -np.linalg.solve(leakage[np.ix_(solved, solved)], coupling).T
+            parts.append(unit(part) * (np.abs(unit(part)) > 1e-7))
+    return np.vstack(parts).astype(np.float32)
+
+
+def _leakage(block: Floats, damping: float) -> Floats:
+    """The quadratic form for how much of a vector on some columns lies outside the space."""
+    form = -(block @ block.T)
+    form.flat[:: len(form) + 1] += 1 + damping
+    return form.T
