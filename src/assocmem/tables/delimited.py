@@ -56,9 +56,8 @@ class _Fields:
         out = np.empty(len(self.data) + 1, np.uint8)
         data = np.frombuffer(self.data, np.uint8)
         size = scanner.copy_texts(data, self.starts, column, records, out)
-        joined = str(out[: max(0, size - 1)].data, self.encoding, "replace")
-        texts = pl.Series([joined]).str.split(chr(scanner.BETWEEN_TEXTS))[0]
-        return texts.head(len(records)).replace("", None)  # type: ignore[no-any-return]
+        texts = str(out[:size].data, self.encoding, "replace").split(chr(scanner.BETWEEN_TEXTS))
+        return pl.Series("", texts[:-1], pl.String)
 
     def written(self, column: int, record: int) -> bytes:
         start, end = self.starts[record, column : column + 2]

@@ -128,7 +128,7 @@ class GridRecords(Records):
 
     def _written(self, column: int, rows: Ints | None = None) -> pl.Series:
         rows = np.arange(self.height) if rows is None else np.array(rows, np.int64)
-        return self.grid.texts(int(self._layout.places[column]), rows)
+        return self.grid.texts(int(self._layout.places[column]), rows).replace("", None)
 
 
 def as_frame(records: Any) -> Any:

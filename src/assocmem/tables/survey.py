@@ -100,7 +100,6 @@ def _gather(seen: dict[int, _Evidence], grid: Grid, options: ReadOptions) -> Non
     if not unread:
         return
     texts = pl.concat([grid.texts(place, spread(rows)) for place, rows in unread.items()])
-    texts = texts.fill_null("")
     points, commas = (read_numbers(texts, mark, options.blanks) for mark in (".", ","))
     cells, start = np.array(texts.to_list(), object), 0
     for place, rows in unread.items():

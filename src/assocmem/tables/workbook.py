@@ -103,7 +103,7 @@ class WorkbookTable(Table):
 
     def _texts(self, column: int, records: Ints) -> pl.Series:
         cells = self._cells[column]
-        return pl.Series([_text(cells[row]) or None for row in records.tolist()], dtype=pl.String)
+        return pl.Series([_text(cells[row]) for row in records.tolist()], dtype=pl.String)
 
     @cached_property
     def _frozen(self) -> tuple[Ints, Ints]:
