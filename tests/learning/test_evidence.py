@@ -183,3 +183,19 @@ def test_a_group_that_breaks_a_rule_is_exempt(groups):
     assert note.exemption == Exemption("c0", (groups[1],))
     assert (note.checked, note.held) == (np.sum(group != groups[1]), 1)
     assert not memory.recall(table).unresolved.any()
+
+
+@pytest.mark.parametrize("largest", [8e6, 1e9])
+def test_large_whole_numbers_are_not_taken_for_float32(largest):
+    a, b = np.random.default_rng(0).integers(largest, size=(2, 500))
+    table = with_typos(frame(a, b, a + b), ["c0", "c1", "c2"], seed=0)[0]
+    memory = am.learn(table)
+    assert (memory.tolerance.tolist(), memory.rule_notes[0].relative_tolerance) == ([0], 0)
+    assert memory.rule_notes[0].held == 0.95
+
+
+@pytest.mark.parametrize("form", ["{:.4g}", "{:.7g}", "{:.4f}"])
+def test_digits_written_in_any_form_get_enough_slack(form):
+    x, y = np.random.default_rng(0).lognormal(2, 2, (2, 4000))
+    table = frame(x, y, x + y).map(lambda value: float(form.format(value)))
+    assert (am.learn(table[:500]).recall(table).status == "clean").all()

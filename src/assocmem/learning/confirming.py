@@ -31,11 +31,11 @@ class Tally(NamedTuple):
     witnesses: dict[int, Sample]
     """Rows that show what the sample could not, under a key for each rare column or rule."""
 
-    def plus(self, other: "Tally") -> "Tally":
+    def plus(self, other: "Tally", most_witnesses: int) -> "Tally":
         """The tally of both sets of rows."""
         witnesses = other.witnesses | self.witnesses
         for key in self.witnesses.keys() & other.witnesses.keys():
-            witnesses[key] = self.witnesses[key].joined(other.witnesses[key], _WITNESSES)
+            witnesses[key] = self.witnesses[key].joined(other.witnesses[key], limit=most_witnesses)
         return Tally(
             self.checked + other.checked,
             self.broken + other.broken,
@@ -77,8 +77,9 @@ class Tally(NamedTuple):
 
 def confirm(parts: Parts, table: Table, rules: list[Rule], seed: int, *, seek: bool) -> Tally:
     """Check the rules on all rows. If `seek`, also collect rows that the sample should have had."""
-    tallies = parts.map(_Check(table, rules, seed, seek))
-    return reduce(Tally.plus, (tally for tally in tallies if tally is not None))
+    check = _Check(table, rules, seed, seek)
+    tallies = (tally for tally in parts.map(check) if tally is not None)
+    return reduce(lambda total, tally: total.plus(tally, check.most_witnesses), tallies)
 
 
 class _Check:
@@ -92,6 +93,8 @@ class _Check:
         self.exemptions = {n: rule.exemption for n, rule in enumerate(rules) if rule.exemption}
         rare = np.flatnonzero(table.unusual.sum(axis=1) < _WITNESSES if seek else [])
         self.rare_modes = {int(column): float(table.mode[column]) for column in rare}
+        # However many columns are rare, their witnesses at most double the sample.
+        self.most_witnesses = max(1, min(_WITNESSES, table.height // (len(rare) + 1)))
         # A gap far below the table's last decimal is noise that the sample did not show.
         typical = abs(self.matrix) @ (np.nan_to_num(np.abs(table.mode)) + table.spread)
         grains = [table.step[rule.terms.columns].min(initial=np.inf) or np.inf for rule in rules]
@@ -146,5 +149,5 @@ class _Check:
 
     def _witnesses(self, part: Records, block: Floats, rows: Ints) -> Sample:
         hashes = row_hashes(block[rows], self.seed)
-        chosen, counts = smallest(hashes, _WITNESSES)
+        chosen, counts = smallest(hashes, self.most_witnesses)
         return take_rows(part, block, hashes[chosen], rows[chosen], 0 * counts)  # Counted once.

@@ -90,8 +90,8 @@ def _run(
     rules = find(table)
     drawn = len(sample.hashes)
     tally = confirm(parts, table, rules, seed, seek=drawn == sample_size(len(sample.values)))
-    for key in sorted(tally.witnesses):
-        sample = sample.joined(tally.witnesses[key])
+    if tally.witnesses:
+        sample = sample.joined(*(tally.witnesses[key] for key in sorted(tally.witnesses)))
     if len(sample.hashes) > drawn:
         table, first_rules = prepare(sample), rules
         rules = find(table)

@@ -28,9 +28,9 @@ def precision_of(values: Floats) -> tuple[Floats, Floats]:
     # Seven to nine digits with many decimals is how float32 is printed.
     printed_single = (most_digits >= 7) & (most_digits <= 9) & (most_decimals >= 4)
     by_digits = (digits_filled > decimals_filled + _CLEAR_LEAD) & (most_digits >= 3) & (counts > 20)
-    by_digits = (by_digits | printed_single) & (most_digits <= 12)
+    by_digits &= most_digits <= 12
     stepped = (most_decimals < UNROUNDED) & ~by_digits & (counts > 0)
-    relative = np.where(by_digits, 5 * 10.0**-most_digits, 0.0)
+    relative = np.where(by_digits | printed_single, 5 * 10.0**-most_digits, 0.0)
     relative = np.maximum(relative, SINGLE_ROUNDOFF * (inexact_single | printed_single))
     return np.where(stepped, 10.0**-most_decimals, 0.0), relative
 
@@ -67,7 +67,7 @@ def _describe_cells(values: Floats) -> tuple[Ints, Ints, Ints]:
     digits = np.full(values.shape, 99)
     inexact_single = np.zeros(len(values), np.int64)
     for column in range(len(values)):
-        single, inexact, endless = True, False, 0
+        singles, doubles, large_singles, endless = 0, 0, 0, 0
         for place in range(values.shape[1]):
             value = values[column, place]
             if value != value or endless > 2 + (1 - _FITTING_SHARE) * values.shape[1]:
@@ -81,9 +81,14 @@ def _describe_cells(values: Floats) -> tuple[Ints, Ints, Ints]:
                 endless += shifted == UNROUNDED
             else:
                 digits[column, place] = written + magnitude
-            single &= _is_single(value)
-            inexact |= written + magnitude > 7 or abs(value * 256 - np.rint(value * 256)) > 0
-        inexact_single[column] = single and inexact
+            # Whole numbers up to 2²⁴, round ones, halves and quarters fit either type.
+            if value * 256 != np.rint(value * 256):
+                singles += _is_single(value)
+            elif abs(value) > 2**25 and written == 0:
+                large_singles += _is_single(value)
+            doubles += not _is_single(value)
+        # A large whole number is a float32 by chance one time in four, at most.
+        inexact_single[column] = singles + large_singles // 4 > 3 * doubles
     return decimals, digits, inexact_single
 
 

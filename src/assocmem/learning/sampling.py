@@ -51,17 +51,12 @@ class Sample:
     counts: Ints
     """How often each row occurs in the table."""
 
-    def joined(self, other: "Sample", limit: int | None = None) -> "Sample":
-        """The rows of both with the smallest hashes. Of two duplicates, the earlier stays."""
-        if other.layout != self.layout:
+    def joined(self, *others: "Sample", limit: int | None = None) -> "Sample":
+        """The rows of all with the smallest hashes. Of two duplicates, the earlier stays."""
+        if any(other.layout != self.layout for other in others):
             raise ValueError("The parts of the table differ in their columns or column types.")
-        both = Sample(
-            self.layout,
-            np.hstack([self.hashes, other.hashes]),
-            np.hstack([self.values, other.values]),
-            np.hstack([self.texts, other.texts]),
-            np.hstack([self.counts, other.counts]),
-        )
+        fields = ((one.hashes, one.values, one.texts, one.counts) for one in (self, *others))
+        both = Sample(self.layout, *map(np.hstack, zip(*fields, strict=True)))
         _, rows, places = np.unique(both.hashes, return_index=True, return_inverse=True)
         counts = np.bincount(places, both.counts).astype(np.int64)
         return replace(both.take(rows[:limit]), counts=counts[:limit])
@@ -85,7 +80,8 @@ def draw_sample(parts: Parts, seed: int) -> Sample:
     sample = None
     for drawn in parts.map(partial(_sample_part, seed=seed)):
         if drawn is not None:
-            sample = sample.joined(drawn, sample_size(len(drawn.values))) if sample else drawn
+            limit = sample_size(len(drawn.values))
+            sample = sample.joined(drawn, limit=limit) if sample else drawn
     if sample is None:
         raise ValueError("The table is empty: it has no rows to learn from.")
     return sample

@@ -99,7 +99,9 @@ def fit_exact(table: Table, terms: Terms, sums: Sums, offset: float | None) -> F
     gaps, reach = gaps[holds], reach[holds]
     noise = float(np.sqrt(gaps @ gaps / max(len(gaps), 1)))
     allowed_anyway = 64 * ROUNDOFF * (sums.sizes[holds] + abs(offset))
-    if (gaps <= allowed_anyway).all() and not fitted and not single:
+    # Float32 sums that happened to be exact here will not be so elsewhere.
+    lucky = single and (sums.sizes[holds] % 1).any()
+    if (gaps <= allowed_anyway).all() and not fitted and not lucky:
         return Fit(Tolerance(offset), holds, noise)
     relative = _NOISE_MARGIN * float((gaps / (reach + 1e-300)).max(initial=0))
     relative = _rounded_up(max(relative, fitted * DOUBLE_NOISE, single * 2 * SINGLE_ROUNDOFF))

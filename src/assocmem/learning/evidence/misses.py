@@ -35,7 +35,8 @@ def may_be_habit(trial: Trial) -> bool:
     """Whether exceptions to this rule are as likely to be sound as mistyped."""
     if trial.weak_form or not len(trial.missed):
         return trial.weak_form
-    return bool(_tail(trial) or 2 * _recurring(trial) > len(trial.missed) or _is_capped(trial))
+    one_gap = _recurring(trial) > 2 / 3 * len(trial.missed)  # Errors of ±1 alone give a half.
+    return bool(one_gap or _tail(trial) or _is_capped(trial))
 
 
 def _is_blunt(trial: Trial) -> bool:
