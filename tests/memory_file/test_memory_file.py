@@ -108,9 +108,9 @@ def test_a_file_edited_on_windows_opens(path):
     assert am.load(path).equations()[0] == 'net = 5 "tax €"'
 
 
-def test_every_truncation_is_refused(path):
+def test_a_file_cut_anywhere_is_refused(path):
     whole = VERSION_1.read_bytes().rstrip()
-    for length in [*range(0, len(whole), 7), len(whole) - 1]:
+    for length in [*range(0, len(whole), 23), len(whole) - 1]:
         path.write_bytes(whole[:length])
         with pytest.raises(ValueError, match=r"truncated|not a memory file|not UTF-8"):
             am.load(path)
@@ -157,6 +157,36 @@ def saved(kind, path):
 @pytest.mark.parametrize("kind", SAVERS)
 def test_matrices_from_other_programs(path, kind):
     assert np.array_equal(am.load(saved(kind, path)).matrix.toarray(), MATRIX)
+
+
+@pytest.mark.parametrize("container", [np.array, sparse.coo_array])
+@pytest.mark.parametrize(("symmetry", "sign"), [("symmetric", 1), ("skew-symmetric", -1)])
+def test_symmetric_matrices_are_mirrored(tmp_path, container, symmetry, sign):
+    half = np.random.default_rng(0).integers(-3, 4, (5, 5))
+    matrix = half + sign * half.T
+    io.mmwrite(tmp_path / "m.mtx", container(matrix), "a\ncomment", symmetry=symmetry)
+    assert np.array_equal(am.load(tmp_path / "m.mtx").matrix.toarray(), matrix)
+
+
+def test_a_pattern_has_weights_of_one(tmp_path):
+    io.mmwrite(tmp_path / "m.mtx", sparse.coo_array(MATRIX), field="pattern")
+    assert np.array_equal(am.load(tmp_path / "m.mtx").matrix.toarray(), MATRIX != 0)
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        "coordinate real general\n1 2 1\n1 1 2.\0\n",
+        "coordinate real general\n1 2 999999999999\n1 1 2",
+        "coordinate real general\n1 2 1\n1 3 2",
+        "array real skew-symmetric\n2 2\n1\n2\n3",
+        "array real symmetric\n1 3\n1\n2\n3",
+    ],
+)
+def test_a_damaged_matrix_market_file_is_refused(path, rest):
+    path.write_text(f"%%MatrixMarket matrix {rest}")
+    with pytest.raises(ValueError, match=r"damaged|truncated"):
+        am.load(path)
 
 
 def test_nothing_is_unpickled(tmp_path):

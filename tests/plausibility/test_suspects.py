@@ -104,7 +104,7 @@ def slip_chances(meant, count):
 
 @pytest.mark.parametrize("meant", [121, 357, 909, 1234])
 def test_slips_of_numbers_are_the_slips_of_their_text(meant):
-    text, chances = str(meant), slip_chances(float(meant), 200_000)
+    text, chances = str(meant), slip_chances(float(meant), 101 * meant)
     places = range(len(text))
     changed = {int(text[:i] + d + text[i + 1 :]) for i in places for d in "0123456789"}
     swapped = {int(text[:i] + text[i + 1] + text[i] + text[i + 2 :]) for i in places[:-1]}

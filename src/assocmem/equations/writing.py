@@ -39,7 +39,9 @@ def format_number(number: float) -> str:
 
 
 def _equation(terms: list[Term], offset: float, written_left: tuple[str, ...]) -> str:
-    on_left = set(written_left or (name for name, weight in terms if weight > 0))
+    on_left = set(written_left)
+    if not on_left or not on_left <= dict(terms).keys():  # The columns may have been renamed since.
+        on_left = {name for name, weight in terms if weight > 0}
     left = [(name, weight) for name, weight in terms if name in on_left]
     right = [(name, -weight) for name, weight in terms if name not in on_left]
     if right and not left:

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from assocmem.atomic import replacing
 from assocmem.graph.rules import Rules
-from assocmem.memory_file.matrices import read_matrix_market, read_npz
+from assocmem.memory_file.matrix_market import read_matrix_market
+from assocmem.memory_file.npz import read_npz
 from assocmem.memory_file.reading import read_text
 from assocmem.memory_file.writing import memory_lines
 from assocmem.recall.plausibility import Profile

@@ -42,7 +42,7 @@ def cell_text(value: object) -> str:
     """A cell as a spreadsheet would show it; empty for a blank."""
     if value is None or value != value:
         return ""
-    return f"{value:.15g}" if isinstance(value, float) else str(value)
+    return terminal.number_text(value) if isinstance(value, float) else str(value)
 
 
 def percentage(probability: float) -> str:

@@ -7,10 +7,9 @@ from numpy.typing import NDArray
 
 from assocmem.arrays import Bools, Floats
 from assocmem.recall.plausibility.profile import COMMON, MAX_DECIMALS, QUANTILES, SUMMARY
-from assocmem.recall.plausibility.slips import DIGIT_NOISE, SIGNIFICANT_DIGITS
+from assocmem.recall.plausibility.slips import DIGIT_NOISE, SIGNIFICANT_DIGITS, UNROUNDED_BLUR
 
 _DECIMALS_SAMPLE = 24
-_UNROUNDED_BLUR = 10  # The seventh digit of a computed value is seldom sound.
 
 
 def summarise(columns: Floats) -> tuple[NDArray[Any], Floats]:
@@ -23,7 +22,7 @@ def summarise(columns: Floats) -> tuple[NDArray[Any], Floats]:
     summaries["knee"] = knee = np.where(low < 0, 2 * middle, small / 2)
     spread_out = quantiles(sizes, _evenly(_DECIMALS_SAMPLE))
     summaries["decimals"], unrounded = _decimals(spread_out, middle)
-    summaries["blur"] = _UNROUNDED_BLUR * unrounded
+    summaries["blur"] = UNROUNDED_BLUR * unrounded
     knots = np.arcsinh(quantiles(ordered, _evenly(QUANTILES)) / knee[:, None])
     summaries["centre"] = knots.mean(axis=1)
     summaries["quantiles"] = knots - summaries["centre"][:, None]

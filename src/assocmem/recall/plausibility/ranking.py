@@ -15,9 +15,8 @@ from assocmem.recall.plausibility.density import log_chance, scale, stray_chance
 from assocmem.recall.plausibility.profile import SUMMARY, Profile
 from assocmem.recall.plausibility.slips import (
     DIGIT_NOISE,
-    SIGNIFICANT_DIGITS,
     STRAY,
-    decimals_of,
+    shared_decimals,
     slip_chance,
 )
 
@@ -155,10 +154,9 @@ def _unprofiled_log_odds(true: float, written: float) -> float:
     """The same odds for a column of which nothing is known: each order of magnitude is alike."""
     if math.isnan(written) or true == written:
         return 0.0
-    most = max(SIGNIFICANT_DIGITS - math.ceil(math.log10(max(abs(true), abs(written)))), 0)
-    decimals = max(decimals_of(true, most), decimals_of(written, most))
+    decimals, blur = shared_decimals(true, written)
     meant, typed = true * 10.0**decimals, written * 10.0**decimals
     stray = STRAY / (_UNKNOWN_RANGE * (abs(typed) + 1))
-    chance = slip_chance(meant, typed, decimals, 0.0) + stray
+    chance = slip_chance(meant, typed, decimals, blur) + stray
     sign_odds = math.log(4) * ((written < 0) - (true < 0))  # Most numbers in tables are positive.
     return math.log(chance * (abs(typed) + 1) / (abs(meant) + 1)) + sign_odds

@@ -5,12 +5,14 @@ import math
 from assocmem.compiled import step
 
 # How often each kind of error is assumed to happen. They sum to 1.
-DIGIT, STRAY, SWAP, LENGTH, SIGN, OTHER = 0.30, 0.28, 0.05, 0.05, 0.03, 0.07
+DIGIT, STRAY, CARRY, SWAP, LENGTH, SIGN, OTHER = 0.27, 0.25, 0.06, 0.05, 0.05, 0.03, 0.07
 _FACTORS = ((10.0, 0.11), (0.1, 0.06), (100.0, 0.01), (0.01, 0.01), (1e3, 0.015), (1e-3, 0.015))
-_ROUNDING = 0.1
+_ROUNDING = 0.1  # The share of records taken to miss a rule by a rounded last digit.
 _EXACT_DIGITS = 1e15
 SIGNIFICANT_DIGITS = 7
 """What float32 keeps. Decimals beyond these are noise, or are never typed."""
+UNROUNDED_BLUR = 10.0
+"""The last of those digits is seldom sound in a computed value."""
 DIGIT_NOISE = 0.01
 """How far arithmetic in float32 may move a written number, in units of its last decimal."""
 
@@ -34,7 +36,7 @@ def slip_chance(true: float, written: float, decimals: int, blur: float) -> floa
     if true * written >= 0 and max(abs(true), abs(written)) < _EXACT_DIGITS:
         meant, typed = round(abs(true)), round(abs(written))
         length = max(_length(meant), decimals + 1)
-        exact += DIGIT / (9 * length) * _one_digit_differs(meant, typed, length, reach)
+        exact += _round_gap_chance(meant, typed, length, reach)
         exact += SWAP / max(length - 1, 1) * _neighbours_swapped(meant, typed)
         exact += LENGTH / 2 / length * _lacks_a_digit(meant, typed)
         exact += LENGTH / 2 / (10 * length) * _lacks_a_digit(typed, meant)
@@ -42,13 +44,15 @@ def slip_chance(true: float, written: float, decimals: int, blur: float) -> floa
 
 
 @step
-def decimals_of(value: float, most: int) -> int:
-    """The fewest decimals, up to `most`, that write a value but for float32's rounding."""
-    for decimals in range(most):
-        scaled = value * 10.0**decimals
-        if abs(scaled - round(scaled, 0)) <= min(2e-7 * abs(scaled), DIGIT_NOISE):
-            return decimals
-    return most
+def shared_decimals(first: float, second: float) -> tuple[int, float]:
+    """The fewest decimals that write two different numbers, and the blur of the last one."""
+    most = max(SIGNIFICANT_DIGITS - math.ceil(math.log10(max(abs(first), abs(second)))), 0)
+    for decimals in range(most + 1):
+        one, other = first * 10.0**decimals, second * 10.0**decimals
+        noise = max(abs(one - round(one, 0)), abs(other - round(other, 0)))
+        if abs(one - other) > 0.5 and noise < DIGIT_NOISE / 2:  # A true hundredth is no noise.
+            return decimals, 0.0
+    return most, UNROUNDED_BLUR
 
 
 @step
@@ -61,15 +65,15 @@ def _length(number: int) -> int:
 
 
 @step
-def _one_digit_differs(meant: int, typed: int, length: int, reach: float) -> bool:
+def _round_gap_chance(meant: int, typed: int, length: int, reach: float) -> float:
+    """A changed digit leaves a gap such as 300. So does a wrong sum, which may also carry."""
     gap = abs(meant - typed)
     position = _length(int(gap + reach)) - 1
     place: int = 10**position
-    return (
-        position < length
-        and abs(gap - round(gap / place) * place) < reach
-        and meant // (10 * place) == typed // (10 * place)
-    )
+    if position >= length or abs(gap - round(gap / place) * place) >= reach:
+        return 0.0
+    one_digit = meant // (10 * place) == typed // (10 * place)
+    return (DIGIT * one_digit + CARRY / 2) / (9 * length)
 
 
 @step

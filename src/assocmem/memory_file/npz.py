@@ -1,8 +1,9 @@
-"""Rule matrices saved by other programs. A rule is a row, and nothing is ever unpickled."""
+"""Rule matrices in NumPy's .npz files. A rule is a row, and nothing is ever unpickled."""
 
+import tokenize
 import zipfile
 import zlib
-from io import BufferedReader, BytesIO
+from io import BufferedReader
 
 import numpy as np
 from scipy import sparse
@@ -21,24 +22,10 @@ _UNREADABLE = (
     RuntimeError,
     SyntaxError,
     TypeError,
+    tokenize.TokenError,
     zipfile.BadZipFile,
     zlib.error,
 )
-
-
-def read_matrix_market(file: BufferedReader) -> Rules:
-    """A matrix in either Matrix Market layout."""
-    from scipy import io  # Only these files need it, and it is slow to import.
-
-    text = file.read()
-    try:
-        height, width, entries, *_ = io.mminfo(BytesIO(text))
-        check_size(height, width)
-        if entries > 2 * len(text):  # Even a symmetric matrix spends a byte on an entry.
-            raise ValueError(f"it is truncated: its header promises {entries:,} entries")
-        return Rules.checked(io.mmread(BytesIO(text + b"\n")))
-    except _UNREADABLE as error:
-        raise ValueError(f"it is a damaged Matrix Market file ({error})") from None
 
 
 def read_npz(file: BufferedReader) -> Rules:
