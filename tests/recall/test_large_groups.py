@@ -130,3 +130,8 @@ def test_gaps_that_collide_easily_are_not_taken_for_evidence(errors, rescaled):
     rules, sound, records = damaged((40, 320, 4), errors, 40, kind="sign")
     scales = np.random.default_rng(0).uniform(0.5, 2, (40, 1)) if rescaled else 1
     share_restored(am.Memory(rules * scales).recall(sound + (records - sound) * 0.02), sound)
+
+
+def test_a_tolerance_far_below_the_values_costs_no_repair():
+    rules, sound, records = damaged((250, 2000, 5), 70, 40, kind="gaussian")
+    assert share_restored(am.Memory(rules, tolerance=1e-9).recall(records), sound, 1e-6) == 1

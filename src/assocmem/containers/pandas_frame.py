@@ -34,7 +34,9 @@ class PandasRecords(FrameRecords):
 
     def texts(self, column: int, rows: Ints | None = None) -> NDArray[np.object_]:
         series = self._frame.iloc[slice(None) if rows is None else rows, column]
-        texts = series.astype(str).to_numpy(object, copy=True)
+        # astype would try to decode the cells of an object column that holds bytes.
+        strings = series.map(str) if series.dtype == object else series.astype(str)
+        texts = strings.to_numpy(object, copy=True)
         texts[series.isna().to_numpy()] = None
         return np.asarray(texts)
 

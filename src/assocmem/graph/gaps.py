@@ -83,9 +83,9 @@ def measure(gauge: Gauge, records: Floats) -> tuple[Floats, Floats]:
 
 
 @inlined
-def is_rounded(gauge: Gauge, rule: int) -> bool:
-    """Whether a rule allows for more than float64 arithmetic."""
-    return bool((gauge.absolute[rule] > 0) | (gauge.relative[rule] > 1e-9))
+def is_rounded(gauge: Gauge, rule: int, slack: float) -> bool:
+    """Whether a rule's slack on a record reaches the eighth digit of its terms."""
+    return bool(slack * gauge.relative[rule] > 3e-8 * (slack - gauge.absolute[rule]))
 
 
 @step

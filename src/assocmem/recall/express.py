@@ -51,16 +51,13 @@ def decode_and_settle(
 ) -> int:
     """Make a proposal for each of `rows`, settle the plain ones, and count their findings."""
     edges, count = setting.edges, 0
-    exact = setting.even_trust
-    for rule in range(gaps.shape[1]):
-        exact &= not is_rounded(setting.gauge, rule)
     sharers = np.zeros(gaps.shape[1], np.int32)
     for place, row in enumerate(rows):
         sizes[place], broken, enclosed, solved = decode(
             edges, filing, setting.trust, work, gaps[row], slack[row], proposals[place]
         )
         blamed = proposals[place, : sizes[place]]
-        if not (exact and solved):
+        if not (solved and setting.even_trust):
             continue
         sturdy = True
         for column in blamed:
@@ -158,6 +155,7 @@ def _correct(
         error, stiffest = work.errors[column], 0.0
         for edge in range(edges.column_start[column], edges.column_start[column + 1]):
             rule, weight = edges.column_rules[edge], edges.column_weights[edge]
+            sound &= not is_rounded(setting.gauge, rule, slack[rule])
             sound &= abs(work.gaps[rule]) <= SPARE * slack[rule]
             sound &= keeps_digits(weight * error, setting.gauge.relative[rule], slack[rule])
             stiffest = max(stiffest, abs(weight) / slack[rule])

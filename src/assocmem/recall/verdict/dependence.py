@@ -54,7 +54,7 @@ def mark_replaceable(
         probe.mixture[index] = probe.random[index] * (tableau.rules[index].pivot < 0)
     unfold(tableau, probe.mixture)
     count = enclosed_columns(edges, probe.filing, live, probe.inside, probe.enclosed)
-    checkable = len(live) < len(tableau.rules)
+    checkable, all_marked = len(live) < len(tableau.rules), False
     for column in probe.enclosed[:count]:
         if unknown[column]:
             continue
@@ -63,10 +63,15 @@ def mark_replaceable(
             part = edges.column_weights[edge] * probe.mixture[edges.column_rules[edge]]
             total += part
             bulk += abs(part)
+        if bulk == 0 and all_marked:
+            continue
         if abs(total) > _VANISHED * bulk or transform(tableau, edges, column) >= 0:
             checkable = True
         elif trust[column] < np.inf:
             mark_dependence(tableau, marks)
+            all_marked = True
+            for place in range(tableau.size[0].pivots):
+                all_marked &= marks[place]
     for index in live:
         probe.inside[index], probe.mixture[index] = False, 0.0
     return count, checkable

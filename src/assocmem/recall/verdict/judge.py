@@ -186,8 +186,10 @@ def _stands(setting: Setting, scratch: Scratch, blanks: int, gaps: tuple[Odds, U
     """The argument for large explanations: beyond chance, and with every near rival known."""
     case, tableau, search, probe, pool, circuits = scratch
     cells = tableau.size[0].pivots - blanks
-    for place in range(cells):
-        case.unknown[case.blamed[place]], case.replaceable[blanks + place] = True, False
+    for place in range(blanks + cells):
+        case.replaceable[place] = place < blanks
+    for column in case.blamed[:cells]:
+        case.unknown[column] = True
     enclosed, _ = mark_replaceable(
         probe, tableau, setting.edges, setting.trust, case.unknown, case.replaceable
     )

@@ -114,8 +114,8 @@ def _fill_blanks(
         if rival and not push(tableau, setting.edges, cell.column, GIVEN):
             mark_dependence(tableau, case.loose)
         case.unknown[cell.column] = True
-    for place in range(blanks):
-        case.replaceable[place] = False
+    for place in range(tableau.size[0].pivots):  # Only those that will be filled are in question.
+        case.replaceable[place] = place >= blanks or case.loose[place]
     _, checkable = mark_replaceable(
         probe, tableau, setting.edges, setting.trust, case.unknown, case.replaceable
     )

@@ -70,7 +70,7 @@ def any_rounded(tableau: Tableau, gauge: Gauge) -> bool:
     """Whether any live rule allows for rounding."""
     rounded = False
     for index in tableau.live[: tableau.size[0].live]:
-        rounded |= is_rounded(gauge, index)
+        rounded |= is_rounded(gauge, index, tableau.rules[index].slack)
     return rounded
 
 
@@ -126,7 +126,7 @@ def solve_unknowns(
         noise = tableau.rules[pivot.rule].noise
         if limits[pivot.column].whole and noise >= 0.5 and not rounded:
             return False  # Beyond 2⁵³, float64 cannot tell which whole number it is.
-        if not rounded:
+        if not (rounded and limits[pivot.column].steps):
             noise = min(noise, leeway(tableau, edges, pivot.column))
         record[pivot.column] = tidy(record[pivot.column], noise, limits[pivot.column])
     return remeasure(tableau, gauge, record)
