@@ -47,9 +47,7 @@ def compare(title, training, records):
     memory = am.learn(containers(training)["pandas"])
     print(f"{title}: {records.shape}, {len(memory.offsets)} rules, {records.nbytes / 2**20:.0f} MB")
     limits = best_time(records.copy), best_time(lambda: training.T @ training)
-    print(
-        f"  a copy {limits[0] * 1e3:.0f} ms; the Gram matrix of {len(training)} rows {limits[1] * 1e3:.0f} ms"
-    )
+    print(f"  a copy {limits[0] * 1e3:.0f} ms; the training Gram matrix {limits[1] * 1e3:.0f} ms")
     times = {}
     for (name, table), sample in zip(
         containers(records).items(), containers(training).values(), strict=True
@@ -57,7 +55,8 @@ def compare(title, training, records):
         recall = partial(memory.recall, table)
         times[name] = best_time(recall)
         print(
-            f"  {name:7}recall {times[name] * 1e3:5.0f} ms, {times[name] / times['array']:.2f} of the array, "
+            f"  {name:7}recall {times[name] * 1e3:5.0f} ms, "
+            f"{times[name] / times['array']:.2f} of the array, "
             f"peak {peak_megabytes(recall):4.0f} MB; "
             f"one record {best_time(partial(memory.recall, table[:1]), 50) * 1e6:5.0f} µs; "
             f"learn {best_time(partial(am.learn, sample), 2) * 1e3:5.0f} ms"

@@ -51,7 +51,7 @@ def strength(size, errors, decimals=None, count=100, **damage):
     )
     share = total[0] / count / len(SEEDS)
     print(
-        f"{size}, {errors} errors{', ' * bool(notes)}{notes}: {share:.1%} restored, {total[1]} wrong"
+        f"{size}, {errors} errors{', ' * bool(notes)}{notes}: {share:.1%} right, {total[1]} wrong"
     )
 
 
@@ -151,9 +151,7 @@ def census(name):
     for record in records[:60]:
         by_integer_program(matrix, record)
     peer = (time.perf_counter() - start) / 60 / thread_count()
-    print(
-        f"{name}, a typo in every row: {ours * 1e6:.1f} µs each, {peer / ours:.0f} times the program"
-    )
+    print(f"{name}, a typo in every row: {ours * 1e6:.1f} µs each, {peer / ours:.0f} times a MIP")
 
 
 def main():
