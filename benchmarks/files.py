@@ -63,6 +63,11 @@ def cost(*arguments: object, **environment: str) -> Cost:
     return Cost(time.perf_counter() - start, usage.ru_maxrss / unit)
 
 
+def warm(*arguments: object) -> Cost:
+    """The quicker of two runs, since the first may compile or fill the disk's cache."""
+    return min(cost(*arguments), cost(*arguments))
+
+
 def main() -> None:
     """Print a row for each format and size, then the ratios."""
     print("| Format | Rows | repair | with --memory | Peak | Read and write | Its peak | Ratio |")
@@ -78,12 +83,9 @@ def main() -> None:
                 repair = ("-m", "assocmem", "repair", table, "-o", fixed)
                 if rows == sizes[0]:
                     cost("-m", "assocmem", "learn", table, "-o", memory)
-                    cost(*repair)
-                ours = measured[kind, rows] = cost(*repair)
-                known, peer = (
-                    cost(*repair, "--memory", memory),
-                    cost("-c", COPY[kind].format(table, fixed)),
-                )
+                ours = measured[kind, rows] = warm(*repair)
+                known = cost(*repair, "--memory", memory)
+                peer = warm("-c", COPY[kind].format(table, fixed))
                 print(
                     f"| {kind} | {rows:,} | {ours.seconds:.2f} s | {known.seconds:.2f} s "
                     f"| {ours.megabytes:.0f} MB | {peer.seconds:.2f} s ({PEERS[kind]}) "
@@ -91,7 +93,7 @@ def main() -> None:
                 )
         small = ("-m", "assocmem", "repair", f"{scratch}/1000.csv", "-o", f"{scratch}/fixed.csv")
         first = cost(*small, NUMBA_CACHE_DIR=f"{scratch}/empty cache")
-    imports = min(cost("-c", "import pandas, sklearn.base") for _ in range(2))
+    imports = warm("-c", "import pandas, sklearn.base")
     small_run, tenth, whole = (measured["csv", rows] for rows in FORMATS["csv"])
     print(
         f"\nTen times the rows of CSV: {whole.seconds / tenth.seconds:.1f} times the time, ", end=""
