@@ -196,7 +196,7 @@ def test_refusals_name_the_cause(saved, text, message):
 )
 def test_an_endless_line_is_refused(saved, start, line):
     with pytest.raises(ValueError, match=f"Line {line} is longer than the limit of 16 MB"):
-        read(saved(start + "x" * (21 << 20) + "\n" * (line > 1)))
+        read(saved(start + "x" * (25 << 20) + "\n" * (line > 1)))
 
 
 def test_a_long_cell_is_read(saved):

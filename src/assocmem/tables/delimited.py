@@ -99,7 +99,8 @@ class DelimitedTable(Table):
         decoder = codecs.getincrementaldecoder(self._dialect.encoding)()
         with self.path.open("rb") as file:
             file.seek(len(self._dialect.preamble))
-            while more := file.read(BLOCK_BYTES):
+            # Ending on a line break mostly leaves no rest, which spares a copy.
+            while more := file.read(BLOCK_BYTES) + file.readline(BLOCK_BYTES):
                 last = not file.peek(1)
                 data = rest + (decoded(decoder, more, last).encode() if self._wide else more)
                 end = len(data) if last else self._last_record_end(data)
