@@ -170,3 +170,17 @@ def test_an_array_is_repaired(run, options):
     assert outcome.code == 0
     np.testing.assert_array_equal(np.load("fixed.npy"), sound)
     assert len(listed("c.csv")) == np.count_nonzero(damaged != sound)
+
+
+@pytest.mark.parametrize(("record", "code"), [("12,,2,11,1", 0), ("12,,3,11,1", 1)])
+def test_check_sees_a_broken_rule_that_is_only_implied(run, record, code):
+    am.Memory.from_equations(["total = net + tax", "net = gross - off"]).save("m.mem")
+    Path("t.csv").write_text(f"total,net,tax,gross,off\n{record}\n")
+    assert run("check t.csv --memory m.mem").code == code
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_rules_are_read_however_an_editor_saved_them(run, encoding):
+    Path("r.txt").write_text("total = café + thé\r\n", encoding)
+    Path("t.csv").write_text("total,café,thé\n5,2,3\n", "utf-8")
+    assert run("check t.csv --rules r.txt --no-learn").code == 0

@@ -14,6 +14,7 @@ from assocmem.equations import parse_rules
 from assocmem.graph.notes import ColumnNote
 from assocmem.graph.rules import Rules
 from assocmem.memory import Memory, load
+from assocmem.tables.dialect import encoding_of
 from assocmem.tables.table import ReadOptions, Source, name_key
 from assocmem.tables.visits import TableParts
 
@@ -36,10 +37,9 @@ class Knowledge:
         saved = load(memory_file) if memory_file else None
         if not options.rules:
             return cls(options, saved, None, ())
+        text = options.rules.read_bytes()
         try:
-            typed, stated = parse_rules(options.rules.read_text("utf-8"))
-        except UnicodeError:
-            raise ValueError(f"{options.rules}: Save the equations as UTF-8 text.") from None
+            typed, stated = parse_rules(text.decode(encoding_of(text)))
         except ValueError as error:
             raise ValueError(f"{options.rules}: {error}") from None
         return cls(options, saved, typed, stated.tolist())

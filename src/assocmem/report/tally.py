@@ -35,9 +35,12 @@ class Tally:
         cls, result: Result, changes: pl.DataFrame, suspects: pl.DataFrame, failures: pl.DataFrame
     ) -> Self:
         """The tally of one batch."""
+        # Beside a blank, the only broken rule may be one that the others imply.
+        broken = (np.diff(result.broken.indptr) > 0) | result.unresolved
+        broken[result.changes.row[~np.isnan(result.changes.old)]] = True
         return cls(
             len(result.unresolved),
-            int(np.count_nonzero(np.diff(result.broken.indptr))),
+            int(np.count_nonzero(broken)),
             int(np.count_nonzero(result.unresolved)),
             suspects.n_unique(["row", "column"]) if len(suspects) else 0,
             Counter(result.counts),

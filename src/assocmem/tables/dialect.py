@@ -58,7 +58,7 @@ def decoded(decoder: codecs.IncrementalDecoder, data: bytes, last: bool) -> str:
 def read_dialect(path: Path, options: ReadOptions) -> Dialect:
     """Work out the layout from the start of the file."""
     head, whole = _head(path)
-    encoding = _encoding(head, options.encoding)
+    encoding = encoding_of(head, options.encoding)
     text = decoded(codecs.getincrementaldecoder(encoding)("surrogateescape"), head, whole)
     lines = list(islice(io.StringIO(text, newline=""), HEAD_ROWS + (options.header_row or 0)))
     if not whole and sum(map(len, lines)) == len(text):
@@ -93,7 +93,8 @@ def _head(path: Path) -> tuple[bytes, bool]:
         return head, not file.read(1)
 
 
-def _encoding(head: bytes, given: str | None) -> str:
+def encoding_of(head: bytes, given: str | None = None) -> str:
+    """The encoding of a file that starts with these bytes."""
     try:
         "".encode(given or "utf-8")
     except LookupError:
