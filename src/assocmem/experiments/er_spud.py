@@ -14,6 +14,8 @@ from assocmem.learning.methods import ErSpud
 
 _PUBLISHED = {10: 3, 20: 5, 30: 8, 40: 8, 50: 10, 60: 10}
 _DENSEST = 10  # Where the published grid ends.
+# Past its limit, the search by pairs keeps making small gains: a minute's worth beyond this m.
+_LARGEST_FOR_PAIRS = 30
 _PANEL = "Gaussian weights, n = 5 m ln m"
 _METHODS = {
     "er-spud": ErSpud(),
@@ -50,7 +52,12 @@ EXPERIMENT = Experiment(
     name="er-spud",
     title="How dense a matrix can be recovered",
     trial=trial,
-    cases=[{"m": m, "method": method} for m in _PUBLISHED for method in _METHODS],
+    cases=[
+        {"m": m, "method": method}
+        for m in _PUBLISHED
+        for method in _METHODS
+        if method != "er-spud" or m <= _LARGEST_FOR_PAIRS
+    ],
     repeats=3,
     panels=[
         Panel(
