@@ -12,22 +12,14 @@ from timing import best_time
 
 import assocmem as am
 from assocmem.compiled import thread_count
-from assocmem.graph.ensembles import random_errors, random_records, random_rules
+from assocmem.graph.ensembles import random_errors, random_rules
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
+from damaged_records import damaged
 from shared_tables import FOLDER
 
 SEEDS = (101, 102, 103, 104)
 PAPER = (100, 800, 5)
-
-
-def damaged(size, errors, count, seed, blanks=0, kind="integer"):
-    rng = np.random.default_rng(seed)
-    rules = random_rules(*size, weights=kind, seed=rng)
-    sound = random_records(rules, count, seed=rng)
-    records = sound + random_errors(count, size[1], errors, values=kind, seed=rng)
-    records[random_errors(count, size[1], blanks, seed=rng) != 0] = np.nan
-    return rules, sound, records
 
 
 def score(result, sound, within=1e-8):
@@ -40,7 +32,7 @@ def score(result, sound, within=1e-8):
 def strength(size, errors, decimals=None, count=100, **damage):
     total = 0
     for seed in SEEDS:
-        rules, sound, records = damaged(size, errors, count, seed, **damage)
+        rules, sound, records = damaged(size, errors, count, seed=seed, **damage)
         if decimals is None:
             total += score(am.Memory(rules).recall(records), sound)
         else:
@@ -60,7 +52,7 @@ def safety():
     total = 0
     for errors in levels:
         for seed in SEEDS:
-            rules, sound, records = damaged(PAPER, errors, 50, [seed, errors])
+            rules, sound, records = damaged(PAPER, errors, 50, seed=[seed, errors])
             total += score(am.Memory(rules).recall(records), sound)
     count = 50 * len(SEEDS) * len(levels)
     print(
@@ -80,7 +72,7 @@ def by_omp(rules, records):
 
 
 def speed(size, errors, count):
-    rules, sound, records = damaged(size, errors, count, SEEDS[0])
+    rules, sound, records = damaged(size, errors, count, seed=SEEDS[0])
     memory = am.Memory(rules)
     ours, copy = best_time(lambda: memory.recall(records)), best_time(records.copy)
     peer = best_time(lambda: by_omp(rules, records), repeat=2)
@@ -98,7 +90,7 @@ def speed(size, errors, count):
 
 def hard_records():
     for errors in (34, 50, 100, 800):
-        rules, _, records = damaged(PAPER, errors, 128, SEEDS[0])
+        rules, _, records = damaged(PAPER, errors, 128, seed=SEEDS[0])
         memory = am.Memory(rules)
         seconds = best_time(lambda memory=memory, records=records: memory.recall(records), 1)
         print(f"{PAPER}, {errors} errors: {seconds / 128 * 1e3:.1f} ms each")

@@ -3,20 +3,12 @@
 import numpy as np
 import pytest
 import scipy.optimize
+from damaged_records import damaged
 from scipy import sparse
 
 import assocmem as am
-from assocmem.graph.ensembles import random_errors, random_records, random_rules
+from assocmem.graph.ensembles import random_errors, random_rules
 from assocmem.recall.decoders import Expander
-
-
-def damaged(size, errors, count, blanks=0, kind="integer", seed=0):
-    rng = np.random.default_rng(seed)
-    rules = random_rules(*size, weights=kind, seed=rng)
-    sound = random_records(rules, count, seed=rng)
-    records = sound + random_errors(count, size[1], errors, values=kind, seed=rng)
-    records[random_errors(count, size[1], blanks, seed=rng) != 0] = np.nan
-    return rules, sound, records
 
 
 def share_restored(result, sound, within=1e-8):
