@@ -20,8 +20,9 @@ Pairs = Literal["settled", "all", "columns"]
 
 # A unit row adds to the rank if this much of it is new. Less would spoil the next programs.
 _NEW = 1e-5
-# A pair is the best of this many, which cost far less to compare than one program to solve.
-_DRAWS = 64
+# A pair is the best of one of these many draws. Many isolate a heavy row; few keep the pairs
+# varied, where the best would be the same one in every round.
+_DRAWS = (1, 4, 16, 64)
 
 
 class Factors(NamedTuple):
@@ -42,7 +43,7 @@ class ErSpud:
     """Which r to try. "all" is Fig. 3: the sum of every two columns. "settled" draws such pairs
     from the rows found so far, until those stop improving. "columns" tries each single column,
     as in the experiment of Spielman, Wang and Wright."""
-    patience: int = 25
+    patience: int = 40
     """The basis is settled after this many rounds, of one pair per row, bring no sparser one."""
 
     def __post_init__(self) -> None:
@@ -141,7 +142,7 @@ class _Program:
         self._frame = frame
         m, n = frame.shape
         matrix = sparse.csc_array(frame)
-        self._highs = highspy.Highs()  # type: ignore[no-untyped-call]
+        self._highs = highspy.Highs()
         self._highs.setOptionValue("output_flag", False)
         self._highs.setOptionValue("presolve", "off")
         self._highs.setOptionValue("simplex_scale_strategy", 0)  # The rows have length 1 already.
@@ -172,7 +173,7 @@ def _promising_pairs(frame: Floats, rng: np.random.Generator) -> Iterator[tuple[
     frame = frame / np.abs(frame).sum(axis=1, keepdims=True)  # As the program weighs the rows.
     shares = np.square(frame) / np.maximum(np.square(frame).sum(axis=0), _NEW**2)
     for index, (row, share) in enumerate(zip(frame, shares, strict=True)):
-        first, second = rng.choice(len(row), (2, _DRAWS), p=share / share.sum())
+        first, second = rng.choice(len(row), (2, rng.choice(_DRAWS)), p=share / share.sum())
         sums = np.abs(frame[:, first] + frame[:, second])
         lead = sums[index] / np.maximum(
             np.delete(sums, index, axis=0).max(axis=0, initial=0), _NEW**2
