@@ -9,7 +9,7 @@ SOURCE = Path(assocmem.__file__).parent
 LAYERS = [
     *("__main__", "__init__", "cli", "experiments", "report", "tables", "related", "estimator"),
     *("learning", "memory", "memory_file", "equations", "recall", "graph", "containers"),
-    *("atomic", "compiled", "arrays"),
+    *("atomic", "vectors", "compiled", "arrays"),
 ]
 NOTEBOOK_DISPLAY = "assocmem.report.notebook"
 

@@ -14,6 +14,8 @@ from distributed import Client, LocalCluster
 
 import assocmem as am
 from assocmem.containers.cluster import configured_cluster
+from assocmem.experiments.design import Experiment, Measure, Panel
+from assocmem.experiments.sweep import run
 
 
 @pytest.fixture(scope="module")
@@ -90,3 +92,17 @@ def test_the_configured_cluster_is_used(client):
     named = dask.config.set({"scheduler-address": client.scheduler.address})
     with named, configured_cluster() as found:
         assert found.scheduler_info()["id"] == client.scheduler_info()["id"]
+
+
+def test_a_sweep_on_the_cluster_equals_one_at_home(client, tmp_path):
+    def trial(rng, bias):
+        yield Measure("Coins", "heads", bias, rng.binomial(100, bias), 100)
+        (tmp_path / f"{os.getpid()}.ran").touch()
+
+    coins = Experiment("coins", "Coins", trial, [{"bias": 0.3}], 6, [Panel("Coins", "p", "heads")])
+    with dask.config.set({"scheduler-address": client.scheduler.address}):
+        away = run(coins, tmp_path / "away")
+    ran = {int(path.stem) for path in tmp_path.glob("*.ran")}
+    assert ran <= set(client.run(os.getpid).values())
+    with dask.config.set({"scheduler-address": None}):
+        assert away.equals(run(coins, tmp_path / "home", workers=1))

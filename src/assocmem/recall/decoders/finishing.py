@@ -11,6 +11,7 @@ import numpy as np
 from assocmem.arrays import Bools, Floats, Integer, Ints
 from assocmem.compiled import summing_kernel, summing_step
 from assocmem.graph.edges import Edges, Indices
+from assocmem.vectors import add_multiple, dot
 
 MOST_RULES = 1200
 """Whitening is dense in the rules, so larger groups go without this stage."""
@@ -55,14 +56,14 @@ def finish_proposals(
     lengths, favour = np.empty(columns), np.empty(columns)
     for column in range(columns):
         _whiten(edges, whitening, column, fit.residual)
-        lengths[column] = _dot(fit.residual, fit.residual)
+        lengths[column] = dot(fit.residual, fit.residual)
     for row in range(len(gaps)):
         noise = 0.0
         fit.residual[:], fit.correlation[:] = 0.0, 0.0
         for rule in range(rules):
-            _add(fit.residual, gaps[row, rule], whitening[rule])
+            add_multiple(fit.residual, gaps[row, rule], whitening[rule])
             room = slack[row, rule] + 2.0**-46 * abs(gaps[row, rule])
-            noise += room**2 * _dot(whitening[rule], whitening[rule])
+            noise += room**2 * dot(whitening[rule], whitening[rule])
         _unwhiten(whitening, fit.residual, fit.dual)
         for column in range(columns):
             fit.unspanned[column] = lengths[column]
@@ -81,7 +82,7 @@ def finish_proposals(
             if _take(edges, whitening, lengths, fit, np.int64(column), taken + size):
                 proposals[row, size] = column
                 size += 1
-        while size < most and _dot(fit.residual, fit.residual) > noise / 4:
+        while size < most and dot(fit.residual, fit.residual) > noise / 4:
             best, best_score = -1, 0.0
             for column in range(columns):
                 score = favour[column] * fit.correlation[column] ** 2
@@ -92,7 +93,7 @@ def finish_proposals(
                 break
             proposals[row, size] = best
             size += 1
-        sizes[row] = size if _dot(fit.residual, fit.residual) <= noise else 0
+        sizes[row] = size if dot(fit.residual, fit.residual) <= noise else 0
 
 
 @summing_step
@@ -105,12 +106,12 @@ def _take(
     axis = fit.basis[size]
     _whiten(edges, whitening, column, axis)
     for earlier in fit.basis[:size]:
-        _add(axis, -_dot(axis, earlier), earlier)
-    scale = 1 / np.sqrt(_dot(axis, axis))
+        add_multiple(axis, -dot(axis, earlier), earlier)
+    scale = 1 / np.sqrt(dot(axis, axis))
     for place in range(len(axis)):
         axis[place] *= scale
-    explained = _dot(axis, fit.residual)
-    _add(fit.residual, -explained, axis)
+    explained = dot(axis, fit.residual)
+    add_multiple(fit.residual, -explained, axis)
     _unwhiten(whitening, axis, fit.dual)
     for other in range(len(lengths)):
         share = _along(edges, other, fit.dual)
@@ -124,13 +125,13 @@ def _whiten(edges: Edges, whitening: Floats, column: Integer, out: Floats) -> No
     for place in range(len(out)):
         out[place] = 0.0
     for edge in range(edges.column_start[column], edges.column_start[column + 1]):
-        _add(out, edges.column_weights[edge], whitening[edges.column_rules[edge]])
+        add_multiple(out, edges.column_weights[edge], whitening[edges.column_rules[edge]])
 
 
 @summing_step
 def _unwhiten(whitening: Floats, vector: Floats, dual: Floats) -> None:
     for rule in range(len(dual)):
-        dual[rule] = _dot(whitening[rule], vector)
+        dual[rule] = dot(whitening[rule], vector)
 
 
 @summing_step
@@ -139,17 +140,3 @@ def _along(edges: Edges, column: int, dual: Floats) -> float:
     for edge in range(edges.column_start[column], edges.column_start[column + 1]):
         total += edges.column_weights[edge] * dual[edges.column_rules[edge]]
     return total
-
-
-@summing_step
-def _dot(first: Floats, second: Floats) -> float:
-    total = 0.0
-    for place in range(len(first)):
-        total += first[place] * second[place]
-    return total
-
-
-@summing_step
-def _add(target: Floats, amount: float, vector: Floats) -> None:
-    for place in range(len(target)):
-        target[place] += amount * vector[place]
