@@ -88,6 +88,21 @@ def test_a_tiny_table_shows_its_rule_in_spite_of_a_typo():
     assert says_the_same(am.learn(table), rules)
 
 
+@pytest.mark.parametrize("left_out", [0, 1])
+def test_many_dummies_with_typos_sum_to_one_unless_a_class_is_left_out(left_out):
+    rng = np.random.default_rng(0)
+    table = frame(rng.random(500), *np.eye(45)[left_out:, rng.integers(45, size=500)])
+    memory = am.learn(with_typos(table, list(table), 0)[0])
+    assert memory.matrix.toarray().tolist() == [[0] + [1] * 45] * (1 - left_out)
+
+
+def test_a_weight_is_not_fitted_to_copies_of_one_row():
+    a, other = np.random.default_rng(0).integers(100, 900, (2, 60))
+    rare = 2 * (np.arange(60) < 3)
+    a[:3] = 500
+    assert "c2" not in "".join(am.learn(frame(a, other, rare, a + 37 * rare)).equations())
+
+
 def trap(kind, rows, seed):
     rng = np.random.default_rng(seed)
     x, y = rng.uniform(50, 150, rows), rng.uniform(80, 120, rows)

@@ -36,7 +36,7 @@ def supports(matrix):
     return {tuple(np.flatnonzero(row)) for row in matrix.toarray()}
 
 
-@pytest.mark.parametrize("blanks", [0, 0.15])
+@pytest.mark.parametrize("blanks", [0, 0.15, 0.3])
 def test_a_cross_table_keeps_every_margin(blanks):
     table, margins = cross_table(3, 6, 400)
     table = with_typos(table, list(table), 0)[0]
@@ -148,6 +148,7 @@ def test_too_few_records_are_reported(rows, copies):
         (Batches(lambda: [np.eye(2), np.eye(3)]), {}, "parts of the table differ"),
         (invoices(9), {"known": ["net = vat"]}, "need 'vat'"),
         (np.eye(3), {"known": am.Memory([[1, 1]])}, "3 numeric columns; the given rules need 2"),
+        (np.eye(3), {"known": 5}, "known must be a memory or a list"),
         (np.eye(3), {"method": 7}, "method must be a name"),
         (np.eye(3), {"seed": -1}, "seed must be"),
     ],

@@ -91,7 +91,7 @@ class _Check:
         tolerances = np.array([rule.tolerance[:3] for rule in rules], float).reshape(-1, 3)
         self.gauge = gauge_of(self.matrix, *tolerances.T)
         self.exemptions = {n: rule.exemption for n, rule in enumerate(rules) if rule.exemption}
-        rare = np.flatnonzero(table.unusual.sum(axis=1) < _WITNESSES if seek else [])
+        rare = np.flatnonzero(table.unusual_counts < _WITNESSES if seek else [])
         self.rare_modes = {int(column): float(table.mode[column]) for column in rare}
         # However many columns are rare, their witnesses at most double the sample.
         self.most_witnesses = max(1, min(_WITNESSES, table.height // (len(rare) + 1)))

@@ -1,17 +1,22 @@
 """Rules that the user already knows, placed on the table's columns."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from assocmem.arrays import Ints
+from assocmem.equations import parse_rules
+from assocmem.learning.evidence import LEAST_HELD
 from assocmem.learning.preparing import Table
 from assocmem.learning.rule import Rule, Tolerance, rows_of
 from assocmem.learning.sampling import Layout
-from assocmem.learning.tolerances import fit_tolerance, sums_of
+from assocmem.learning.tolerances import DOUBLE_NOISE, fit_exact, fit_tolerance, sums_of
 from assocmem.memory import Memory
 from assocmem.recall.matching import ABSENT, find_names
+
+# A handful of records may all be damaged.
+_CONTRADICTIONS = 10
 
 
 def given_rules(table: Table, memory: Memory, stated: Sequence[bool] | None = None) -> list[Rule]:
@@ -27,13 +32,38 @@ def given_rules(table: Table, memory: Memory, stated: Sequence[bool] | None = No
         tolerance = Tolerance(offset, float(memory.tolerance[place]), note.relative_tolerance)
         broken, sums = np.zeros(table.height, bool), sums_of(table, terms)
         if len(sums.rows) and len(terms.columns):
-            fit = fit_tolerance(table, terms, sums, offset)
-            broken[sums.rows[~fit.holds]] = True
             if stated is not None and not stated[place]:
-                tolerance = fit.tolerance
+                tolerance = fit_tolerance(table, terms, sums, offset).tolerance
                 note = replace(note, relative_tolerance=tolerance.relative)
-        rules.append(Rule(terms, tolerance, broken, exemption=note.exemption, given=note))
+            slack = tolerance.absolute + (tolerance.relative + DOUBLE_NOISE) * sums.sizes
+            holds = fit_exact(table, terms, sums, offset).holds
+            broken[sums.rows] = ~holds & (np.abs(sums.sums - offset) > slack)
+        held = 1 - np.count_nonzero(broken) / max(len(sums.rows), 1)
+        rules.append(Rule(terms, tolerance, broken, held, note.exemption, note.habit, note))
     return rules
+
+
+def read_known(known: Memory | Iterable[str] | None) -> tuple[Memory | None, list[bool] | None]:
+    """The known rules; and if they are equations, which of them state a tolerance."""
+    if known is None or isinstance(known, Memory):
+        return known, None
+    if not isinstance(known, Iterable):
+        raise ValueError(f"known must be a memory or a list of equations; got {known!r}.")
+    equations = [known] if isinstance(known, str) else list(known)
+    if not equations:
+        return None, None
+    return Memory.from_equations(equations), parse_rules("\n".join(equations))[1].tolist()
+
+
+def is_contradicted(rule: Rule) -> bool:
+    """Whether a given rule fails so often that it, and not the table, must be wrong."""
+    failures = np.count_nonzero(rule.broken)
+    return bool(rule.held < LEAST_HELD and failures >= _CONTRADICTIONS and not rule.exemption)
+
+
+def as_habit(rule: Rule) -> Rule:
+    """A given rule that only flags records."""
+    return replace(rule, given=rule.given and replace(rule.given, habit=True))
 
 
 def _places(memory: Memory, layout: Layout) -> Ints:

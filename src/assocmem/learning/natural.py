@@ -1,7 +1,5 @@
 """Stage 5: rewrite what was found as the rules that a person would write."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from assocmem.arrays import Ints
@@ -39,8 +37,6 @@ def is_sum(terms: Terms) -> bool:
 
 def as_written(rule: Rule) -> Rule:
     """Give the subject a positive weight, and write `400 tax = 33 net` as `tax = 0.0825 net`."""
-    if rule.given:
-        return rule
     weights = rule.terms.weights
     positive = np.count_nonzero(weights > 0)
     if 2 * positive == len(weights):  # A derived column tends to come last.
@@ -53,11 +49,7 @@ def as_written(rule: Rule) -> Rule:
     decimal = np.flatnonzero(1e6 % weights == 0)
     if largest and rule.terms.whole and decimal.size:
         divisor = weights[subject if subject in decimal else decimal[-1]]
-    offset, absolute = rule.tolerance.offset, rule.tolerance.absolute
-    tolerance = rule.tolerance._replace(
-        offset=float(offset / divisor + 0.0), absolute=float(f"{absolute / abs(divisor):.12g}")
-    )
-    return replace(rule, terms=Terms(rule.terms.columns, weights / divisor), tolerance=tolerance)
+    return rule.divided_by(divisor)
 
 
 def _plainness(rule: Rule) -> tuple[float, ...]:

@@ -10,7 +10,7 @@ import numpy as np
 from assocmem.containers import Parts, as_parts
 from assocmem.learning.confirming import Tally, confirm
 from assocmem.learning.evidence import LEAST_HELD
-from assocmem.learning.given import given_rules
+from assocmem.learning.given import as_habit, given_rules, is_contradicted, read_known
 from assocmem.learning.natural import as_written
 from assocmem.learning.preparing import Table, prepare
 from assocmem.learning.proposing import Progress, by_both_proposers, by_learner
@@ -41,7 +41,8 @@ def learn(
     """Find the linear rules that the records obey, in spite of typos, blanks and rounding.
 
     `records` is an array or a frame with a record per row, or a table in parts. `known` rules,
-    a memory or a list of equations, are kept as given, and only the rest are learned.
+    a memory or a list of equations, are kept, and only the rest are learned. An equation that
+    states no tolerance gets the one that the table's rounding needs.
     `progress` is called with the name of each stage and the share of the work done.
 
     >>> rows = [[12, 30, 42], [7, 51, 58], [25, 4, 29], [40, 33, 73], [3, 18, 21]]
@@ -50,19 +51,21 @@ def learn(
     """
     if not isinstance(seed, Integral) or seed < 0:
         raise ValueError(f"seed must be a whole number, 0 or more; got {seed!r}.")
-    learner, given = _learner(method), _memory(known)
+    learner, (given, stated) = _learner(method), read_known(known)
     report = progress or (lambda stage, share: None)
 
     def find(table: Table) -> list[Rule]:
         rng = np.random.default_rng(seed)
-        rules = [] if given is None else given_rules(table, given)
+        kept = [] if given is None else given_rules(table, given, stated)
         if learner is None:
-            rules = by_both_proposers(table, rules, rng, report)
+            trusted = [rule for rule in kept if not is_contradicted(rule)]
+            found = [r for r in by_both_proposers(table, trusted, rng, report) if not r.given]
         else:
             report("proposing", 0.1)
-            rules += by_learner(table, learner, rng)
+            found = by_learner(table, learner, rng)
         report("confirming", 0.9)
-        return sorted(map(as_written, rules), key=_reading_order)
+        kept = [as_habit(rule) if is_contradicted(rule) else rule for rule in kept]
+        return kept + sorted(map(as_written, found), key=_reading_order)
 
     report("sampling", 0.0)
     table, rules, tally = _run(as_parts(records), find, seed)
@@ -132,16 +135,8 @@ def _learner(method: str | Learner) -> Learner | None:
     return learner_named(method)
 
 
-def _memory(known: Memory | Sequence[str] | None) -> Memory | None:
-    if known is None or isinstance(known, Memory):
-        return known
-    return Memory.from_equations(known) if len(known) else None
-
-
 def _reading_order(rule: Rule) -> tuple[int, ...]:
-    """Given rules in their own order, then the others by where their subject is."""
-    if rule.given:
-        return (-1,)
+    """By where the subject is."""
     columns, weights = rule.terms
     return (*columns[weights > 0][:1].tolist(), len(columns), *columns[:8].tolist())
 

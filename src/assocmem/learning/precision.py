@@ -12,8 +12,9 @@ SINGLE_ROUNDOFF = 2.0**-24
 # A typo may add a digit, so a description need fit only this share of a column.
 _FITTING_SHARE = 0.95
 # The last digit of a rounded value is non-zero 9 times in 10, so the right description is the
-# one that most values fill. Decimals are the commoner, and win unless clearly beaten.
-_CLEAR_LEAD = 0.2
+# one that most values fill. Decimals are the commoner, and win unless clearly beaten:
+# by this share of the values, and by more than two of them.
+_CLEAR_LEAD, _LEAST_LEAD = 0.2, 2.5
 
 
 def precision_of(values: Floats) -> tuple[Floats, Floats]:
@@ -27,8 +28,8 @@ def precision_of(values: Floats) -> tuple[Floats, Floats]:
     most_digits, digits_filled = _fitting(digits, counts)
     # Seven to nine digits with many decimals is how float32 is printed.
     printed_single = (most_digits >= 7) & (most_digits <= 9) & (most_decimals >= 4)
-    by_digits = (digits_filled > decimals_filled + _CLEAR_LEAD) & (most_digits >= 3) & (counts > 20)
-    by_digits &= most_digits <= 12
+    lead = np.maximum(_CLEAR_LEAD, _LEAST_LEAD / np.maximum(counts, 1))
+    by_digits = (digits_filled > decimals_filled + lead) & (most_digits >= 3) & (most_digits <= 12)
     stepped = (most_decimals < UNROUNDED) & ~by_digits & (counts > 0)
     relative = np.where(by_digits | printed_single, 5 * 10.0**-most_digits, 0.0)
     relative = np.maximum(relative, SINGLE_ROUNDOFF * (inexact_single | printed_single))

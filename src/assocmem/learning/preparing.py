@@ -74,6 +74,11 @@ class Table:
         return (self.values < mode) | (self.values > mode)
 
     @cached_property
+    def unusual_counts(self) -> Ints:
+        """Each column's unusual cells."""
+        return np.asarray(np.count_nonzero(self.unusual, axis=1))
+
+    @cached_property
     def independent_share(self) -> float:
         """The share of rows that are distinct, even when id columns are ignored."""
         glanced = min(self.height, _GLANCE)

@@ -5,13 +5,18 @@ from collections.abc import Callable
 import numpy as np
 
 from assocmem.arrays import Ints
+from assocmem.learning.dummies import dummy_sums
 from assocmem.learning.evidence import judge
+from assocmem.learning.filling import with_forced_blanks
+from assocmem.learning.habits import with_habits
 from assocmem.learning.natural import independent, natural_rules
 from assocmem.learning.nullspace import NullSpace
 from assocmem.learning.preparing import Table
 from assocmem.learning.protocol import Learner
+from assocmem.learning.rates import with_plain_rates
 from assocmem.learning.regression import regress
 from assocmem.learning.rule import Rule, rows_of
+from assocmem.learning.shared_rounding import with_shared_rounding
 
 Progress = Callable[[str, float], None]
 
@@ -46,13 +51,18 @@ def by_both_proposers(
     targets = _uncovered(table, rules) if coded else table.varying
     if targets.size and 2 <= width <= _WIDEST_REGRESSION:
         progress("regression", 0.3)
+        rules += dummy_sums(table)
         rules += regress(
             table, targets, rules, rng, lambda share: progress("regression", 0.3 + 0.5 * share)
         )
+        # Long rules are seldom complete in a row until short ones have filled some blanks.
+        while not coded and (fuller := with_forced_blanks(table, rules)):
+            table, rules = fuller, rules + regress(fuller, targets, rules, rng, lambda share: None)
     progress("natural rules", 0.8)
     if coded or width > _WIDEST_REGRESSION:
         return found if len(rules) == len(found) else independent(table, rules)
-    return natural_rules(table, rules)
+    rules = with_plain_rates(table, natural_rules(table, rules))
+    return with_habits(table, with_shared_rounding(table, rules))
 
 
 def _uncovered(table: Table, rules: list[Rule]) -> Ints:

@@ -1,7 +1,7 @@
 """One rule on its way through the pipeline."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -65,6 +65,16 @@ class Rule:
     """Whether one exception anywhere in the table makes it a habit."""
     given: RuleNote | None = None
     """The note that it came with, if the user gave it."""
+
+    def divided_by(self, divisor: float) -> "Rule":
+        """The same rule on another scale."""
+        offset, absolute = self.tolerance.offset / divisor, self.tolerance.absolute / abs(divisor)
+        tolerance = self.tolerance._replace(
+            offset=float(f"{offset + 0.0:.15g}" if abs(divisor) != 1 else offset + 0.0),
+            absolute=float(f"{absolute:.12g}"),
+        )
+        terms = Terms(self.terms.columns, self.terms.weights / divisor)
+        return replace(self, terms=terms, tolerance=tolerance)
 
 
 def rows_of(matrix: sparse.csr_array, columns: Ints) -> list[Terms]:

@@ -15,7 +15,7 @@ class Span:
     """An orthonormal basis, in standard units, that grows a rule at a time."""
 
     def __init__(self, table: Table) -> None:
-        self._units = np.where(table.spread > 0, table.spread, 1.0)
+        self._units = table.spread  # A constant column sets no two rules apart.
         self._basis = np.zeros((0, len(self._units)))
         self._errors = np.zeros(0)
 

@@ -61,7 +61,7 @@ def fit_tolerance(table: Table, terms: Terms, sums: Sums, offset: float | None =
     least = 2 if terms.whole else 1
     if np.count_nonzero(~exact.holds) < least:
         return exact
-    rounded = _fit_rounded(table, terms, sums, offset)
+    rounded = fit_rounded(table, terms, sums, offset)
     if rounded is None:
         return exact
     gaps = np.abs(sums.sums[~exact.holds] - exact.tolerance.offset)
@@ -93,7 +93,7 @@ def fit_exact(table: Table, terms: Terms, sums: Sums, offset: float | None) -> F
     if offset is None:
         centre = middle(sums.sums)
         scatter = middle(np.abs(sums.sums - centre))
-        offset = _simplest(centre, max(min(scatter, limit.min()), 64 * ROUNDOFF * typical))
+        offset = simplest(centre, max(min(scatter, limit.min()), 64 * ROUNDOFF * typical))
     gaps = np.abs(sums.sums - offset)
     holds = gaps <= limit
     gaps, reach = gaps[holds], reach[holds]
@@ -108,7 +108,7 @@ def fit_exact(table: Table, terms: Terms, sums: Sums, offset: float | None) -> F
     return Fit(Tolerance(offset, _rounded_up(relative * typical), relative), holds, noise)
 
 
-def _fit_rounded(table: Table, terms: Terms, sums: Sums, offset: float | None) -> Fit | None:
+def fit_rounded(table: Table, terms: Terms, sums: Sums, offset: float | None) -> Fit | None:
     """Allow for worst-case rounding, if the gaps are as small as rounding would make them."""
     fitted = offset is None and not terms.whole
     steps = table.step[terms.columns]
@@ -120,12 +120,12 @@ def _fit_rounded(table: Table, terms: Terms, sums: Sums, offset: float | None) -
         return None
     if offset is None:
         near = sums.sums[np.abs(sums.sums - middle(sums.sums)) <= 1.5 * widest]
-        offset = _simplest(near.mean(), near.std() * max(0.5, 4 / np.sqrt(len(near))))
+        offset = simplest(near.mean(), near.std() * max(0.5, 4 / np.sqrt(len(near))))
     gaps = np.abs(sums.sums - offset)
     within = gaps <= widest * (1 + 1e-9)
+    count = np.count_nonzero(within)
     if not sums.sizes[within].any():
         return None
-    count = np.count_nonzero(within)
     noise = float(np.sqrt(np.mean(gaps[within] ** 2)))
     expected = np.sqrt((halves @ halves + np.mean((relative * sums.sizes[within]) ** 2)) / 3)
     if noise > expected * (_EXCESS + 1 / np.sqrt(count)):
@@ -138,9 +138,11 @@ def _fit_rounded(table: Table, terms: Terms, sums: Sums, offset: float | None) -
     if fitted:  # Fitted weights are off by this much on a typical row, more on a large.
         misfit = 4 * noise * np.sqrt(len(steps) / count)
         absolute += misfit
-        relative += misfit / sums.sizes[within].mean()
+        sizes = sums.sizes[within]  # The narrower their range, the less they say of larger ones.
+        relative += misfit / np.clip(sizes.std(), sizes.mean() / 4, sizes.mean())
     absolute, relative = _rounded_up(absolute, digits=3), _rounded_up(relative)
     holds = gaps <= absolute + (relative + 128 * ROUNDOFF) * sums.sizes
+    noise = float(np.sqrt(np.mean(gaps[holds | within] ** 2)))
     return Fit(Tolerance(offset, absolute, relative, rounded=True), holds, noise)
 
 
@@ -149,7 +151,7 @@ def _grain(table: Table, terms: Terms) -> float:
     return float(table.step[terms.columns].min())
 
 
-def _simplest(value: float, leeway: float) -> float:
+def simplest(value: float, leeway: float) -> float:
     """The number with the fewest digits within `leeway` of `value`."""
     if abs(value) <= leeway:
         return 0.0

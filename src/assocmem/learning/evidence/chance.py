@@ -14,6 +14,8 @@ from assocmem.learning.tolerances import sums_of
 _MARGIN = 5.0
 # A term's own rows are few, so they may hold on this much less than the whole rule must.
 _LEEWAY = 0.1
+# A term that is unusual more often than this is not checked for copies.
+_MOST_COPIES = 20
 
 
 def needs_every_term(trial: Trial) -> bool:
@@ -26,7 +28,26 @@ def needs_every_term(trial: Trial) -> bool:
         (borne_out | outnumbered_but_real(held, missed)).all()
         and np.count_nonzero(borne_out) >= min(trial.length, 3)
         and held.max() >= LEAST_ROWS - 1
+        and not _fitted_to_few_rows(trial)
     )
+
+
+def _fitted_to_few_rows(trial: Trial) -> bool:
+    """Whether a rare term has a weight of its own, and too few distinct rows to bear it out."""
+    own_weight = trial.sizes != trial.sizes[trial.unusual_held.argmax()]
+    if trial.chosen_weights:
+        own_weight &= trial.sizes != 1
+    for term in np.flatnonzero(own_weight & (trial.unusual_held <= _MOST_COPIES)):
+        rows = trial.held[trial.table.unusual[trial.terms.columns[term], trial.held]]
+        distinct = len({row.tobytes() for row in trial.values(rows).T})
+        if distinct < (2 if trial.chosen_weights else LEAST_ROWS - 1):
+            return not _is_coding(trial)
+    return False
+
+
+def _is_coding(trial: Trial) -> bool:
+    """Whether it is dummies that code for one column, as in `year = 82 + 5 d87`."""
+    return bool(trial.chosen_weights and np.count_nonzero(trial.value_counts > 2) <= 1)
 
 
 def outnumbered_but_real(held: Ints | int, missed: Ints | int) -> Bools:
@@ -49,7 +70,17 @@ def beats_chance(trial: Trial) -> bool:
     # The other terms may be correlated, so only one of the least surprising is counted.
     busy = np.sort(trial.surprise[2 * trial.unusual_held > len(trial.held)])[-MANY_TERMS:]
     saved_per_row = busy[0] if busy.size else trial.surprise.max()
+    if _is_partition(trial):  # Rare terms that are independent give exactly one once in e rows.
+        saved_per_row = max(saved_per_row, 1.0)
     return bool(_testing_rows(trial) * saved_per_row > cost)
+
+
+def _is_partition(trial: Trial) -> bool:
+    """Whether each row has one of many terms, and those with none are too few to be a class."""
+    if trial.length < MANY_TERMS or trial.unusual_held.sum() != len(trial.held):
+        return False
+    unmarked = ~trial.table.unusual[np.ix_(trial.terms.columns, trial.missed)].any(axis=0)
+    return bool(2 * np.count_nonzero(unmarked) < np.median(trial.unusual_held))
 
 
 def _testing_rows(trial: Trial) -> float:
@@ -58,10 +89,8 @@ def _testing_rows(trial: Trial) -> float:
     if not trial.terms.whole:
         spare = patterns - trial.length  # Each free weight fits one row.
         return spare if spare >= LEAST_ROWS - 1 else 0
-    # With no more patterns than terms, some weights must fit. Only dummies that code for one
-    # column (`year = 82 + 5 d87`) make that a rule.
-    coding = trial.chosen_weights and np.count_nonzero(trial.value_counts > 2) <= 1
-    if patterns <= trial.length and not coding:
+    # With no more patterns than terms, some weights must fit.
+    if patterns <= trial.length and not _is_coding(trial):
         return 0
     distinct = max(patterns, len(trial.held) * trial.table.independent_share)
     return distinct - (trial.fit.tolerance.offset != 0)

@@ -16,7 +16,7 @@ _QUESTIONS = (misses_pass_for_typos, needs_every_term, beats_chance, is_sharp)
 
 def judge(table: Table, terms: Terms) -> Rule | None:
     """The rule with these terms, with its constant and tolerance, if the sample bears it out."""
-    if len(terms.columns) < 2:
+    if len(terms.columns) < 2 or not table.spread[terms.columns].all():
         return None
     sums = sums_of(table, terms)
     if len(sums.rows) < LEAST_ROWS:

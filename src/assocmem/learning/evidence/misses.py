@@ -36,7 +36,7 @@ def may_be_habit(trial: Trial) -> bool:
     if trial.weak_form or not len(trial.missed):
         return trial.weak_form
     one_gap = _recurring(trial) > 2 / 3 * len(trial.missed)  # Errors of ±1 alone give a half.
-    return bool(one_gap or _tail(trial) or _is_capped(trial))
+    return bool(one_gap or _tail(trial) or _is_capped(trial) or _may_lack_terms(trial))
 
 
 def _is_blunt(trial: Trial) -> bool:
@@ -60,6 +60,16 @@ def _tail(trial: Trial) -> int:
     """The gaps just past the tolerance, if they are a third of all the misses; else 0."""
     near = int(np.count_nonzero(np.abs(trial.misses) <= 2 * trial.fit.tolerance.absolute))
     return near if near >= max(_RECURRING_ROWS, len(trial.misses) / 3) else 0
+
+
+def _may_lack_terms(trial: Trial) -> bool:
+    """Whether most misses are the only rows in which some other column is unusual."""
+    table = trial.table
+    rare = np.flatnonzero(table.unusual_counts <= len(trial.missed))
+    rare = np.setdiff1d(rare, trial.terms.columns)
+    marks = table.unusual[np.ix_(rare, trial.missed)]
+    confined = marks.sum(axis=1) == table.unusual_counts[rare]
+    return bool(marks[confined].any(axis=0).mean() > 0.5)
 
 
 def _is_capped(trial: Trial) -> bool:

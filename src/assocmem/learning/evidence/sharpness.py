@@ -25,7 +25,8 @@ def is_sharp(trial: Trial) -> bool:
         return True
     if not trial.terms.whole:
         noise *= np.sqrt(rows / (rows - trial.length))
-    sharpness = np.sort(_own_spreads(trial)) / noise
+    of_term = _own_spreads(trial) / noise
+    sharpness = np.sort(of_term)
     if np.count_nonzero(sharpness >= _SHARP_SUM) >= MANY_TERMS:
         return True
     if sharpness[0] * np.sqrt(rows) < STANDARD_ERRORS:
@@ -34,8 +35,12 @@ def is_sharp(trial: Trial) -> bool:
         return bool(sharpness[0] >= _SHARP_FREE) and not _is_curved(trial)
     if np.count_nonzero(sharpness >= 2) >= 2 * MANY_TERMS:  # Noise grows with the terms.
         return True
-    is_sum = trial.sizes.max() == 1 and trial.length > 2
-    return bool(sharpness[-2] >= (_SHARP_SUM if is_sum else _SHARP_WHOLE))
+    weighted = trial.sizes != 1
+    is_sum_or_mean = trial.sizes[weighted].tolist() in ([], [trial.length - 1])
+    if is_sum_or_mean and trial.length > 2:
+        return bool(sharpness[-2] >= _SHARP_SUM)
+    # A blunt term with a weight may be a look-alike of the true one, such as its log.
+    return bool(of_term[weighted].min(initial=sharpness[-2]) >= _SHARP_WHOLE)
 
 
 def _own_spreads(trial: Trial) -> Floats:
@@ -55,8 +60,12 @@ def _own_spreads(trial: Trial) -> Floats:
 
 
 def _is_curved(trial: Trial) -> bool:
-    """Whether a cubic in one of the columns explains most of the gaps, as in `year²`."""
+    """Whether the columns trace a curve, as `year²` does, or a cubic in one explains the gaps."""
     values, tolerance = trial.values(trial.held[:_ROWS]), trial.fit.tolerance
+    # Columns that rise and fall together lie on one curve, and any curve nearly lies in a plane.
+    steps = np.diff(values[:, values[0].argsort()], axis=1)
+    if trial.length > 2 and ((steps >= 0).all(axis=1) | (steps <= 0).all(axis=1)).sum() > 2:
+        return True
     slack = tolerance.absolute + tolerance.relative * (trial.sizes @ np.abs(values))
     gaps = (trial.terms.weights @ values - tolerance.offset) / (slack + 1e-300)
     for column in values:

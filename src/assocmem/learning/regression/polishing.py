@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from assocmem.arrays import Floats, Ints
+from assocmem.learning.decimals import LONGEST_READ, read_decimals
 from assocmem.learning.evidence import judge, outnumbered_but_real
 from assocmem.learning.preparing import Table
 from assocmem.learning.rule import Rule, Terms
@@ -24,6 +25,10 @@ from assocmem.learning.weights import STANDARD_ERRORS, whole_weights
 _OUTLYING = 6
 # Weights this near to whole numbers are tried as such; the test of evidence has the last word.
 _NEARLY_WHOLE = 0.1
+# So are short decimals (`f = 1.8 c + 32`), unless most weights would lie as near to some.
+_SHORT_BY_CHANCE = 0.25
+# On fewer unusual values, a product with a nearly constant column would pass for such a rate.
+_AMPLY_SEEN = 15
 # A rare term's weight is read off this many broken rows.
 _TRIALS = 12
 # Below this share of rows, what is missing is no rare term.
@@ -115,6 +120,11 @@ def _versions(table: Table, rough: Terms, target: int) -> Iterator[Terms]:
             yield Terms(terms.columns, whole)
         if whole is None or np.abs(whole).max() > 1:
             yield terms
+        seen = table.unusual_counts[terms.columns].min()
+        if whole is None and len(terms.columns) <= LONGEST_READ and seen >= _AMPLY_SEEN:
+            reading = read_decimals(table, terms.columns, inliers)
+            if reading and reading.chance <= _SHORT_BY_CHANCE:
+                yield reading.whole
 
 
 def _refit(table: Table, others: Ints, target: int, rows: Ints) -> tuple[Terms, Floats] | None:
