@@ -1,52 +1,75 @@
-"""Find the columns whose rules all lie in a given set, without visiting every edge of the set."""
+"""Find the columns whose rules all lie in a given set, on the vector units."""
 
 from typing import NamedTuple
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
 from assocmem.arrays import Bools
-from assocmem.compiled import step
+from assocmem.compiled import kernel, step
 from assocmem.graph.edges import Edges, Indices
 
+Words = NDArray[np.uint64]
 
-class Filing(NamedTuple):
-    """Each column filed under one of its rules, with two more of them at hand."""
-
-    start: Indices
-    entries: NDArray[np.uint32]
-    """Rows of (column, one other rule, another)."""
+_MOST_WORDS = 8
 
 
-def filing_of(edges: Edges) -> Filing:
-    """File the columns of a graph in which each has a rule."""
-    first, degree = edges.column_start[:-1], np.diff(edges.column_start)
-    columns = np.arange(len(degree), dtype=np.uint32)
-    # Starting at a different rule for each column keeps the drawers equally full.
-    home, *others = (edges.column_rules[first + (columns + turn) % degree] for turn in range(3))
-    sizes = np.bincount(home, minlength=len(edges.rule_start) - 1)
-    return Filing(
-        np.append(0, sizes.cumsum()).astype(np.uint32),
-        np.column_stack([columns, *others])[np.argsort(home, kind="stable")],
-    )
+class Sieve(NamedTuple):
+    """Each column's rules as bits, and scratch space. Rules share bits when there are many."""
+
+    signatures: Words
+    """A row per word, a column per column."""
+    inside: Words
+    passed: NDArray[np.uint8]
+    passed_words: Words
+
+
+@kernel
+def signatures_of(edges: Edges) -> Words:
+    """The signatures of a graph's columns."""
+    rules, columns = len(edges.rule_start) - 1, len(edges.column_start) - 1
+    words = -(-rules // 64) if rules <= 64 * _MOST_WORDS else 2
+    signatures = np.zeros((words, columns), np.uint64)
+    for column in range(columns):
+        for rule in edges.column_rules[edges.column_start[column] : edges.column_start[column + 1]]:
+            signatures[(rule >> 6) % words, column] |= np.uint64(1) << np.uint64(rule & 63)
+    return signatures
+
+
+def new_sieve(signatures: Words) -> Sieve:
+    """A sieve for one thread."""
+    passed = np.zeros(-(-signatures.shape[1] // 8), np.uint64)
+    return Sieve(signatures, np.zeros(len(signatures), np.uint64), passed.view(np.uint8), passed)
 
 
 @step
-def enclosed_columns(
-    edges: Edges, filing: Filing, rules: Indices, inside: Bools, found: Indices
-) -> int:
-    """Write to `found` the columns enclosed by `rules`, the set that `inside` marks."""
-    # Both loops count instead of branching: the outcome of each test is a coin toss.
-    likely = np.uint64(0)
-    for rule in rules:
-        for place in range(filing.start[rule], filing.start[rule + 1]):
-            found[likely] = filing.entries[place, 0]
-            likely += np.uint64(inside[filing.entries[place, 1]] & inside[filing.entries[place, 2]])
-    count = np.uint64(0)
-    for column in found[:likely]:
-        enclosed = True
-        for edge in range(edges.column_start[column], edges.column_start[column + 1]):
-            enclosed &= inside[edges.column_rules[edge]]
-        found[count] = column
-        count += np.uint64(enclosed)
-    return int(np.int64(count))
+def enclosed_columns(edges: Edges, sieve: Sieve, inside: Bools, found: Indices) -> int:
+    """Write to `found` the columns whose rules are all `inside`, and count them."""
+    (words, columns), passed = sieve.signatures.shape, sieve.passed
+    for word in range(words):
+        sieve.inside[word] = 0
+    for word in range(-(-len(inside) // 64)):
+        bits, marks = np.uint64(0), inside[64 * word : 64 * word + 64]
+        for bit in range(len(marks)):
+            bits |= np.uint64(marks[bit]) << np.uint64(bit)
+        sieve.inside[word % words] |= bits
+    for column in range(columns):
+        passed[column] = 1
+    for word in range(0, words, 2):
+        other = min(word + 1, words - 1)
+        first, second = sieve.signatures[word], sieve.signatures[other]
+        not_first, not_second = ~sieve.inside[word], ~sieve.inside[other]
+        for column in range(columns):
+            passed[column] &= ((first[column] & not_first) | (second[column] & not_second)) == 0
+    count, shared = 0, len(inside) > 64 * words
+    for place, eight in enumerate(sieve.passed_words):
+        while eight:
+            column, enclosed = 8 * place + int(np.int64(trailing_zeros(eight)) >> 3), True
+            eight &= eight - np.uint64(1)
+            if shared:
+                for edge in range(edges.column_start[column], edges.column_start[column + 1]):
+                    enclosed &= inside[edges.column_rules[edge]]
+            found[count] = column
+            count += enclosed
+    return count

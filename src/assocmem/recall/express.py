@@ -16,7 +16,7 @@ from assocmem.compiled import inlined, kernel
 from assocmem.graph.edges import Edges, Indices
 from assocmem.graph.gaps import is_rounded
 from assocmem.recall.decoders.l0 import Worklist, decode
-from assocmem.recall.enclosure import Filing, enclosed_columns
+from assocmem.recall.enclosure import Sieve, enclosed_columns
 from assocmem.recall.findings import CORRECTION, REPAIRED
 from assocmem.recall.units import ANY_UNIT, dividing
 from assocmem.recall.verdict.case import Setting
@@ -37,7 +37,7 @@ from assocmem.recall.verdict.values import SPARE, is_possible, keeps_digits, tid
 def decode_and_settle(
     setting: Setting,
     work: Worklist,
-    filing: Filing,
+    sieve: Sieve,
     circuits: Circuits,
     search: Search,
     records: Floats,
@@ -54,7 +54,7 @@ def decode_and_settle(
     sharers = np.zeros(gaps.shape[1], np.int32)
     for place, row in enumerate(rows):
         sizes[place], broken, enclosed, solved = decode(
-            edges, filing, setting.trust, work, gaps[row], slack[row], proposals[place]
+            edges, sieve, setting.trust, work, gaps[row], slack[row], proposals[place]
         )
         blamed = proposals[place, : sizes[place]]
         if not (solved and setting.even_trust):
@@ -66,9 +66,7 @@ def decode_and_settle(
             sturdy &= circuits.kinds[column] == STURDY
         touched = _add_rules_that_cancelled(edges, work, blamed, broken)
         if touched > broken:
-            enclosed = enclosed_columns(
-                edges, filing, work.rules[:touched], work.troubled, work.enclosed
-            )
+            enclosed = enclosed_columns(edges, sieve, work.troubled, work.enclosed)
         # A rival must be short, or have two edges to spare for a rule that it alone touches.
         certain = 2 * len(blamed) <= SHORT or len(blamed) * search.widest - broken < 2
         likely = len(blamed) > FEW and _beats_chance(
@@ -106,8 +104,8 @@ def _beats_chance(
 ) -> bool:
     odds, unit, finest, grain = EVEN, ANY_UNIT, np.inf, setting.grain
     for rule in work.rules[:broken]:
-        unit = dividing(unit, gaps[rule] / grain[rule], slack[rule] / grain[rule])
-        finest = min(finest, slack[rule] / grain[rule])
+        room = slack[rule] / grain[rule]
+        unit, finest = dividing(unit, gaps[rule] / grain[rule], room), min(finest, room)
     for rule in work.rules[:broken]:
         odds = with_gap(odds, gaps[rule] / grain[rule], slack[rule] / grain[rule], unit)
     for place, column in enumerate(blamed):

@@ -8,7 +8,7 @@ from scipy import sparse
 from assocmem.arrays import Bools, Floats, Ints
 from assocmem.compiled import kernel
 from assocmem.graph.edges import Edges, Indices, edges_of, flat_arrays
-from assocmem.recall.enclosure import Filing, filing_of
+from assocmem.recall.enclosure import signatures_of
 from assocmem.recall.units import grain_of_rules
 
 LAW, HABIT, EXEMPT = range(3)
@@ -23,7 +23,7 @@ class Group:
         self.rules = rules
         self.columns, self.matrix = without_empty_columns(rows)
         self.edges: Edges = edges_of(self.matrix)
-        self.filing: Filing = filing_of(self.edges)
+        self.signatures = signatures_of(self.edges)
         self.widest = int(np.diff(self.edges.column_start).max())
         self.grain: Floats = grain_of_rules(self.edges)
         self.circuit_kinds = np.zeros(len(self.columns), np.uint8)

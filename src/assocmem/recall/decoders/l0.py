@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from assocmem.arrays import Bools, Floats
 from assocmem.compiled import inlined, step
 from assocmem.graph.edges import Edges, Indices
-from assocmem.recall.enclosure import Filing, enclosed_columns
+from assocmem.recall.enclosure import Sieve, enclosed_columns
 
 _SEEN, _PROPOSED = 0b011, 0b100  # A column's mark holds a small count and a flag.
 
@@ -88,7 +88,7 @@ def subtract_error(
 @inlined
 def decode(
     edges: Edges,
-    filing: Filing,
+    sieve: Sieve,
     trust: Floats,
     work: Worklist,
     measured: Floats,
@@ -111,7 +111,7 @@ def decode(
         troubled += np.uint64(work.troubled[rule])
     complete = left == np.int64(troubled)
     # Unless errors cancel, every rule of a wrong cell is broken: those cells come first.
-    enclosed = enclosed_columns(edges, filing, work.rules[:troubled], work.troubled, work.enclosed)
+    enclosed = enclosed_columns(edges, sieve, work.troubled, work.enclosed)
     waiting, size, needed, widened = work.enclosed[:enclosed], 0, 3, False
     while left:
         kept, best_gain, before = 0, 0, left

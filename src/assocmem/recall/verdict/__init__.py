@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from assocmem.arrays import Bools, Floats, Ints, read_only
 from assocmem.graph.edges import Indices
+from assocmem.recall.enclosure import new_sieve
 from assocmem.recall.findings import FINDING, UNSETTLED, joined
 from assocmem.recall.groups import Group
 from assocmem.recall.verdict.case import Setting, new_case
@@ -101,7 +102,7 @@ class Verdict:
             new_case(rules, columns),
             new_tableau(rules),
             new_search(group.edges, group.widest),
-            new_probe(group.filing, np.random.default_rng(0).uniform(1, 2, rules)),
+            new_probe(new_sieve(group.signatures), np.random.default_rng(0).uniform(1, 2, rules)),
             new_pool(rules),
             Circuits(group.circuit_kinds, new_tableau(rules), new_pool(rules), np.ones(columns)),
         )

@@ -7,7 +7,7 @@ import numpy as np
 from assocmem.arrays import Bools, Floats
 from assocmem.compiled import step
 from assocmem.graph.edges import Edges, Indices
-from assocmem.recall.enclosure import Filing, enclosed_columns
+from assocmem.recall.enclosure import Sieve, enclosed_columns
 from assocmem.recall.verdict.tableau import Tableau, transform, unfold
 
 # Far above rounding error, so that no dependent column is missed; each hit is then verified.
@@ -17,17 +17,17 @@ _VANISHED = 1e-6
 class Probe(NamedTuple):
     """Scratch space for a random implied rule, in which only dependent columns vanish."""
 
-    filing: Filing
+    sieve: Sieve
     random: Floats
     mixture: Floats
     inside: Bools
     enclosed: Indices
 
 
-def new_probe(filing: Filing, random: Floats) -> Probe:
+def new_probe(sieve: Sieve, random: Floats) -> Probe:
     """Scratch space, given a fixed random weight for each rule."""
-    enclosed = np.empty(len(filing.entries) + 1, np.uint32)
-    return Probe(filing, random, np.zeros(len(random)), np.zeros(len(random), np.bool_), enclosed)
+    enclosed = np.empty(len(sieve.passed) + 1, np.uint32)
+    return Probe(sieve, random, np.zeros(len(random)), np.zeros(len(random), np.bool_), enclosed)
 
 
 @step
@@ -53,7 +53,7 @@ def mark_replaceable(
         probe.inside[index] = True
         probe.mixture[index] = probe.random[index] * (tableau.rules[index].pivot < 0)
     unfold(tableau, probe.mixture)
-    count = enclosed_columns(edges, probe.filing, live, probe.inside, probe.enclosed)
+    count = enclosed_columns(edges, probe.sieve, probe.inside, probe.enclosed)
     checkable, all_marked = len(live) < len(tableau.rules), False
     for column in probe.enclosed[:count]:
         if unknown[column]:
