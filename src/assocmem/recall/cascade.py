@@ -43,8 +43,8 @@ def _by_l0(verdict: Verdict, docket: Docket, rows: Ints) -> Proposals:
     found, work = np.empty(proposals.columns.size, FINDING), new_worklist(*group.matrix.shape)
     with verdict.scratch() as (scratch, _):
         count = decode_and_settle(
-            verdict.setting, work, scratch.probe.sieve, scratch.circuits, scratch.search, docket.records,
-            docket.gaps, docket.slack, *proposals, docket.status, found,
+            verdict.setting, work, scratch.probe.sieve, scratch.circuits, scratch.search,
+            docket.records, docket.gaps, docket.slack, *proposals, docket.status, found,
         )  # fmt: skip
     docket.findings.append(found[:count])
     proposals = proposals.of(docket.status[rows] == UNSETTLED)
