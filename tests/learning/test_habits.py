@@ -57,6 +57,15 @@ def test_scattered_typos_make_no_habit():
         assert [note.habit for note in memory.rule_notes] == [False] * 6
 
 
+def test_scattered_typos_of_one_sign_make_no_habit():
+    for seed in range(10):
+        rng = np.random.default_rng(seed)
+        table = margins(rng)[["a", "b", "c", "ab", "ac"]]
+        for row in range(0, ROWS, 20):
+            table.iloc[row, rng.integers(5)] += rng.integers(5, 90)
+        assert [note.habit for note in am.learn(table).rule_notes] == [False] * 2
+
+
 def test_a_term_seen_once_is_not_taken_for_a_typo():
     table = margins(np.random.default_rng(0)).assign(bonus=0)
     table.loc[7, ["bonus", "total"]] += [1, 250]

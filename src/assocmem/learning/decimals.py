@@ -75,6 +75,8 @@ def _solved_for(table: Table, columns: Ints, values: Floats, subject: int) -> Re
     # The derived column is the one whose own rounding is as large as the gaps.
     mismatch = abs(np.log10(table.step[columns[subject]] / np.sqrt(12) / noise + _ROUNDOFF))
     digits += min(3 * mismatch, _MOST_FOR_MISMATCH)
+    # And it tends to stand alone on its side.
+    digits += np.count_nonzero(weights > 0) > max(1, Terms(columns, weights).minority)
     return Reading(Terms(columns, weights), subject, digits, chance, noise)
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
-from scipy.special import bdtr
+from scipy.special import bdtr, bdtrc
 
 from assocmem.arrays import Bools, Floats, Ints
 from assocmem.learning.preparing import Table
@@ -17,6 +17,8 @@ _NINES = 10.0 ** np.arange(2, 10) - 1
 _REPEATS, _REPEATED_SHARE = 3, 1 / 3
 # In a column of fewer values, typos do repeat.
 _FEW_VALUES = 12
+# Scattered typos should favour one column so much in under one table in 100.
+_SINGLED_OUT = 0.005
 # Five gaps on one side are the fewest that a coin would seldom give.
 _COIN, _ONE_SIDED_SHARE = 1 / 32, 0.8
 # A fee is a minor part of its total, whereas a slipped decimal point changes 90% or more.
@@ -77,16 +79,18 @@ def _adjusted_columns(table: Table, rules: list[Rule]) -> Bools:
     blamed, troubled = (np.bincount(met.row, w, len(adjusted)) for w in (fits, None))
     for column in np.flatnonzero(2 * blamed > troubled).tolist():
         rows = met.col[fits & (met.row == column)]
-        own = (rule for rule in rules if column in rule.terms.columns)
+        own = [rule for rule in rules if column in rule.terms.columns]
         rule = max(own, key=lambda rule: np.count_nonzero(rule.broken[rows]))
-        adjusted[column] = _is_adjusted(table, rule, column, rows[rule.broken[rows]])
+        rivals = len({other for rule in own for other in rule.terms.columns.tolist()})
+        singled_out = bdtrc(len(rows) - 1, int(troubled[column]), 1 / rivals) <= _SINGLED_OUT
+        adjusted[column] = (len(rows) > 1 and rule.held < _REDEFINED) or (
+            singled_out and _is_surcharged(table, rule, column, rows[rule.broken[rows]])
+        )
     return adjusted
 
 
-def _is_adjusted(table: Table, rule: Rule, column: int, rows: Ints) -> bool:
-    """Whether the column is off too often for typos, or by minor amounts of one sign."""
-    if len(rows) > 1 and rule.held < _REDEFINED:
-        return True
+def _is_surcharged(table: Table, rule: Rule, column: int, rows: Ints) -> bool:
+    """Whether the column is off by minor amounts, nearly all of one sign."""
     columns, weights = rule.terms
     gaps: Floats = weights @ table.values[np.ix_(columns, rows)] - rule.tolerance.offset
     shifts = gaps / weights[columns == column]
