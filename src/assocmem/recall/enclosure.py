@@ -65,8 +65,8 @@ def enclosed_columns(edges: Edges, sieve: Sieve, inside: Bools, found: Indices) 
     count, shared = 0, len(inside) > 64 * words
     for place, eight in enumerate(sieve.passed_words):
         while eight:
-            bit = np.int64(trailing_zeros(eight))  # type: ignore[call-arg]
-            column, enclosed = 8 * place + int(bit >> 3), True
+            lowest = np.int64(trailing_zeros(eight))  # type: ignore[call-arg]
+            column, enclosed = 8 * place + int(lowest >> 3), True
             eight &= eight - np.uint64(1)
             if shared:
                 for edge in range(edges.column_start[column], edges.column_start[column + 1]):
