@@ -110,7 +110,7 @@ class Memory:
         damaged: Any,
         decoder: str | Decoder = "auto",
         *,
-        locked: Iterable[Label] = (),
+        locked: Iterable[Label] | None = (),
         trust: Trust = None,
         accept: float | None = None,
         frozen: Frozen = None,
@@ -125,7 +125,7 @@ class Memory:
         """
         if accept is not None and not (isinstance(accept, Real) and 0 <= accept <= 1):
             raise ValueError(f"accept must be a probability between 0 and 1; got {accept!r}.")
-        chosen = resolve_decoder(decoder)
+        chosen, locked = resolve_decoder(decoder), () if locked is None else locked
         if is_dask(damaged):
             from assocmem.containers.dask_parts import DaskParts
             from assocmem.recall.lazy import LazyResult
