@@ -17,12 +17,12 @@ def margins(rng):
 
 
 def with_exceptions(kind, rng):
-    table, some = margins(rng), rng.random(ROWS) < 0.03
+    table, some = margins(rng), rng.random(ROWS) < 0.04
     amounts = rng.integers(5, 90, ROWS)
-    if kind == "fee":
-        return table.assign(total=table.total + some * amounts)
-    if kind == "two shortfalls":
-        return table.assign(ab=table.ab - some * amounts, ac=table.ac - some[::-1] * amounts)
+    if kind == "flat fee":
+        return table.assign(total=table.total + some * 15)
+    if kind == "two flat fees":
+        return table.assign(ab=table.ab + some * 15, ac=table.ac - some[::-1] * 5)
     if kind == "two ceilings":
         return table.assign(a=table.a.clip(upper=485), ab=table.ab.clip(upper=900))
     if kind == "another definition":
@@ -31,7 +31,7 @@ def with_exceptions(kind, rng):
 
 
 @pytest.mark.parametrize(
-    "kind", ["fee", "two shortfalls", "two ceilings", "another definition", -99, 9999]
+    "kind", ["flat fee", "two flat fees", "two ceilings", "another definition", -99, 9999]
 )
 def test_deliberate_exceptions_are_flagged_but_not_changed(kind):
     table = with_exceptions(kind, np.random.default_rng(0))
@@ -40,14 +40,22 @@ def test_deliberate_exceptions_are_flagged_but_not_changed(kind):
     assert len(result.changes) == 0
 
 
-@pytest.mark.parametrize("columns", [["total"], ["a", "b", "c", "d", "ab", "total"]])
-def test_slipped_decimal_points_are_still_typos(columns):
+@pytest.mark.parametrize(
+    ("columns", "slip"),
+    [
+        (["total"], lambda value, rng: 10 * value),
+        (["a"], lambda value, rng: value + rng.integers(1, 90)),
+        (["a", "b", "c", "d", "ab", "total"], lambda value, rng: 10 * value),
+        (["a", "b", "c", "d", "ab", "cd", "ac", "bd", "total"], lambda value, rng: value + 7),
+    ],
+)
+def test_typos_of_one_sign_or_size_are_still_repaired(columns, slip):
     rng = np.random.default_rng(0)
     table = margins(rng)
-    dirty, cells = table.copy(), [(row, rng.choice(columns)) for row in range(0, ROWS, 20)]
+    dirty, cells = table.copy(), [(row, rng.choice(columns)) for row in range(0, ROWS, 16)]
     for cell in cells:
-        dirty.loc[cell] *= 10
-    assert repairs(am.learn(dirty), dirty, table, cells) == (20, 20, 0)
+        dirty.loc[cell] = slip(dirty.loc[cell], rng)
+    assert repairs(am.learn(dirty), dirty, table, cells) == (25, 25, 0)
 
 
 def test_scattered_typos_make_no_habit():

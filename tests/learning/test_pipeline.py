@@ -55,6 +55,14 @@ def test_the_papers_model_is_recovered_with_whole_weights(damage):
     assert sorted(np.abs(learned.data)) == sorted(np.abs(rules.data))
 
 
+def test_errors_in_long_rules_of_small_whole_numbers_are_not_taken_for_rounding():
+    weights = random_rules(30, 210, 4, seed=1).toarray()
+    free = np.random.default_rng(2).integers(-5, 6, (2400, 210))
+    memory = am.learn(np.hstack([free, -free @ weights.T]) + random_errors(2400, 240, 2, seed=3))
+    assert supports(memory.matrix) == supports(sparse.csr_array(np.hstack([weights, np.eye(30)])))
+    assert not memory.tolerance.any()
+
+
 def test_the_memory_does_not_depend_on_how_the_table_is_cut(tmp_path):
     table = cross_table(2, 2, 12_000)[0].rename(columns=str) / 100
     table = with_typos(pd.concat([table, table[:3000]], ignore_index=True), list(table), 0)[0]

@@ -57,6 +57,16 @@ def test_a_small_rounded_table_changes_no_fresh_cell(form):
         assert len(memory.recall(table).changes) == 0
 
 
+@pytest.mark.parametrize(("digits", "spread"), [(3, 0.2), (5, 1.5), (6, 1)])
+def test_large_values_of_few_significant_digits_stay_clean(digits, spread):
+    a, b, c, d = np.random.default_rng(0).lognormal(14.5, spread, (4, 1500))
+    sums = np.column_stack([a, b, c, d, a + b, c + d, a + c, b + d, a + b + c + d])
+    table = pd.DataFrame(sums).map(lambda value: float(f"{value:.{digits}g}"))
+    memory = am.learn(table[:300])
+    assert memory.matrix.shape[0] >= 5  # The sixth margin follows from the others.
+    assert (memory.recall(table).status == "clean").all()
+
+
 def test_a_few_powers_of_a_year_make_no_rule():
     for seed in range(12):
         year = np.random.default_rng(seed).integers(1950, 2010, 20)

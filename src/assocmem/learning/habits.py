@@ -1,15 +1,15 @@
-"""Exceptions that only show their pattern beside the other rules: codes, caps and fees."""
+"""Exceptions that only show their pattern beside the other rules: codes, caps, flat fees."""
 
 from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
-from scipy.special import bdtr, bdtrc
 
-from assocmem.arrays import Bools, Floats, Ints
+from assocmem.arrays import Bools, Ints
+from assocmem.learning.evidence.misses import recurring
 from assocmem.learning.preparing import Table
 from assocmem.learning.rule import Rule, matrix_of
-from assocmem.learning.tolerances import middle
+from assocmem.learning.tolerances import sums_of
 
 # What surveys write for "no answer".
 _NINES = 10.0 ** np.arange(2, 10) - 1
@@ -17,12 +17,8 @@ _NINES = 10.0 ** np.arange(2, 10) - 1
 _REPEATS, _REPEATED_SHARE = 3, 1 / 3
 # In a column of fewer values, typos do repeat.
 _FEW_VALUES = 12
-# Scattered typos should favour one column so much in under one table in 100.
-_SINGLED_OUT = 0.005
-# Five gaps on one side are the fewest that a coin would seldom give.
-_COIN, _ONE_SIDED_SHARE = 1 / 32, 0.8
-# A fee is a minor part of its total, whereas a slipped decimal point changes 90% or more.
-_MINOR_PART = 0.8
+# Errors of ±1 alone give a half.
+_ONE_GAP_SHARE = 2 / 3
 # Nobody mistypes one column in a fifth of the rows: there, it means something else.
 _REDEFINED = 0.8
 
@@ -81,23 +77,20 @@ def _adjusted_columns(table: Table, rules: list[Rule]) -> Bools:
         rows = met.col[fits & (met.row == column)]
         own = [rule for rule in rules if column in rule.terms.columns]
         rule = max(own, key=lambda rule: np.count_nonzero(rule.broken[rows]))
-        rivals = len({other for rule in own for other in rule.terms.columns.tolist()})
-        singled_out = bdtrc(len(rows) - 1, int(troubled[column]), 1 / rivals) <= _SINGLED_OUT
-        adjusted[column] = (len(rows) > 1 and rule.held < _REDEFINED) or (
-            singled_out and _is_surcharged(table, rule, column, rows[rule.broken[rows]])
-        )
+        redefined = len(rows) > 1 and rule.held < _REDEFINED
+        adjusted[column] = redefined or _has_flat_charge(table, rule, rows[rule.broken[rows]])
+    degrees = membership.sum(axis=1)
+    for rule in rules:  # Where no other rule can tell the columns apart, any may be to blame.
+        if (degrees[rule.terms.columns] == 1).all():
+            adjusted[rule.terms.columns] = _has_flat_charge(
+                table, rule, np.flatnonzero(rule.broken)
+            )
     return adjusted
 
 
-def _is_surcharged(table: Table, rule: Rule, column: int, rows: Ints) -> bool:
-    """Whether the column is off by minor amounts, nearly all of one sign."""
-    columns, weights = rule.terms
-    gaps: Floats = weights @ table.values[np.ix_(columns, rows)] - rule.tolerance.offset
-    shifts = gaps / weights[columns == column]
-    rarer = min(np.count_nonzero(shifts > 0), np.count_nonzero(shifts < 0))
-    expected = np.abs(table.values[column, rows] - shifts)
-    return bool(
-        bdtr(rarer, len(rows), 0.5) <= 1.001 * _COIN
-        and rarer <= (1 - _ONE_SIDED_SHARE) * len(rows)
-        and middle(np.abs(shifts) - _MINOR_PART * expected) < 0
-    )
+def _has_flat_charge(table: Table, rule: Rule, rows: Ints) -> bool:
+    """Whether one gap, found in these rows, accounts for most of the rule's misses."""
+    gaps = rule.terms.weights @ table.values[np.ix_(rule.terms.columns, rows)]
+    misses = np.count_nonzero(rule.broken)
+    checked = len(sums_of(table, rule.terms).rows)
+    return bool(recurring(gaps - rule.tolerance.offset, checked) > _ONE_GAP_SHARE * misses)

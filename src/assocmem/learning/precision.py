@@ -29,7 +29,10 @@ def precision_of(values: Floats) -> tuple[Floats, Floats]:
     # Seven to nine digits with many decimals is how float32 is printed.
     printed_single = (most_digits >= 7) & (most_digits <= 9) & (most_decimals >= 4)
     lead = np.maximum(_CLEAR_LEAD, _LEAST_LEAD / np.maximum(counts, 1))
-    by_digits = (digits_filled > decimals_filled + lead) & (most_digits >= 3) & (most_digits <= 12)
+    by_digits = digits_filled > decimals_filled + lead
+    # Round tens within one power of ten fit either, and digits allow for larger values to come.
+    by_digits |= (most_decimals < 0) & (digits_filled >= decimals_filled) & (most_digits >= 3)
+    by_digits &= (most_digits >= 2) & (most_digits <= 12)
     stepped = (most_decimals < UNROUNDED) & ~by_digits & (counts > 0)
     relative = np.where(by_digits | printed_single, 5 * 10.0**-most_digits, 0.0)
     relative = np.maximum(relative, SINGLE_ROUNDOFF * (inexact_single | printed_single))

@@ -22,6 +22,10 @@ _ROUNDED_SHARE = 0.1
 _RARELY_ROUNDED_SHARE, _ONE_STEP_SHARE = 0.02, 0.8
 # Gaps wider than this many times what rounding predicts come from something else.
 _EXCESS = 1.3
+# A rule of this many rounded terms balances exactly on 35% of rows at most.
+LONG_RULE, _EXACT_BY_LUCK = 16, 0.4
+# Under a smaller relative tolerance, whole values must balance exactly: see `graph.gaps`.
+_BLURS_WHOLE_VALUES = 2e-5
 
 
 class Sums(NamedTuple):
@@ -56,10 +60,23 @@ def rounding_bound(table: Table, terms: Terms) -> float:
 
 def fit_tolerance(table: Table, terms: Terms, sums: Sums, offset: float | None = None) -> Fit:
     """Exact if the rows allow, else rounded. The offset is fitted too unless it is given."""
+    fit = _exact_or_rounded(table, terms, sums, offset)
+    relative, coarsest = fit.tolerance.relative, table.relative_step[terms.columns].max()
+    if not relative or coarsest <= SINGLE_ROUNDOFF:
+        return fit
+    relative = max(relative, float(coarsest))
+    if coarsest * sums.sizes.max() >= 0.5:  # So few digits have made some values whole.
+        relative = max(relative, _BLURS_WHOLE_VALUES)
+    return fit._replace(tolerance=fit.tolerance._replace(relative=_rounded_up(relative)))
+
+
+def _exact_or_rounded(table: Table, terms: Terms, sums: Sums, offset: float | None) -> Fit:
     exact = fit_exact(table, terms, sums, offset)
     # Under whole weights a lone miss is more likely a typo; under others, rounding is the norm.
     least = 2 if terms.whole else 1
     if np.count_nonzero(~exact.holds) < least:
+        return exact
+    if terms.whole and len(terms.columns) >= LONG_RULE and exact.holds.mean() > _EXACT_BY_LUCK:
         return exact
     rounded = fit_rounded(table, terms, sums, offset)
     if rounded is None:

@@ -2,11 +2,15 @@
 
 import numpy as np
 
+from assocmem.arrays import Floats
 from assocmem.learning.evidence.trial import LEAST_ROWS, Trial, least_held
+from assocmem.learning.tolerances import LONG_RULE
 
 _NEARLY_ALL = 0.9
 # A term is telling if chance would hit its value less than once in 12 (2.5 nats).
 _TELLING = 2.5
+# Many terms tell as much between them, if each has three or more common values. Dummies do not.
+_VARIED = 1.0
 # Typos scatter. One gap on more rows than this is part of how the table was made.
 _RECURRING_ROWS, _RECURRING_SHARE = 3, 0.02
 # Typos fall on both sides. Frequent gaps on one side are a term that the table lacks.
@@ -22,7 +26,7 @@ def misses_pass_for_typos(trial: Trial) -> bool:
     if not len(trial.missed):
         return True
     if _is_blunt(trial) and (len(trial.missed) > 1 or trial.weak_form):
-        return trial.share_held >= _NEARLY_ALL and not _recurring(trial)
+        return trial.share_held >= _NEARLY_ALL and not recurring(trial.misses, trial.checked)
     tail_allowed = _TAIL_SHARE * trial.checked if trial.chosen_weights else 0
     return (
         trial.share_held >= least_held(trial.terms)
@@ -35,19 +39,19 @@ def may_be_habit(trial: Trial) -> bool:
     """Whether exceptions to this rule are as likely to be sound as mistyped."""
     if trial.weak_form or not len(trial.missed):
         return trial.weak_form
-    one_gap = _recurring(trial) > 2 / 3 * len(trial.missed)  # Errors of ±1 alone give a half.
-    return bool(one_gap or _tail(trial) or _is_capped(trial) or _may_lack_terms(trial))
+    return bool(_tail(trial) or _is_capped(trial) or _may_lack_terms(trial))
 
 
 def _is_blunt(trial: Trial) -> bool:
     """Fewer than three telling terms often agree on most rows without any rule."""
-    return bool(np.count_nonzero(trial.surprise > _TELLING) < 3)
+    telling, varied = (np.count_nonzero(trial.surprise > nats) for nats in (_TELLING, _VARIED))
+    return bool(telling < 3 and varied < LONG_RULE)
 
 
-def _recurring(trial: Trial) -> int:
+def recurring(misses: Floats, checked: int) -> int:
     """The rows that share the commonest gap, if that is too many for typos; else 0."""
-    rows = int(np.unique(trial.misses.astype(np.float32), return_counts=True)[1].max())
-    return rows if rows > max(_RECURRING_ROWS, _RECURRING_SHARE * trial.checked) else 0
+    rows = int(np.unique(misses.astype(np.float32), return_counts=True)[1].max(initial=0))
+    return rows if rows > max(_RECURRING_ROWS, _RECURRING_SHARE * checked) else 0
 
 
 def _is_one_sided(trial: Trial) -> bool:

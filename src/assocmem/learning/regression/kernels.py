@@ -7,6 +7,7 @@ import numpy as np
 
 from assocmem.arrays import Bools, Floats, Ints
 from assocmem.compiled import summing_kernel
+from assocmem.vectors import dot
 
 EXACT = 1e-9
 """Residuals below this, in standard units, are floating-point error."""
@@ -33,7 +34,7 @@ def add_terms(
             rest[column, row] = values[column, row] * row_weights[row]
     floors = np.empty(width)
     for column in range(width):
-        floors[column] = EXACT**2 * _dot(rest[column], rest[column])
+        floors[column] = EXACT**2 * dot(rest[column], rest[column])
     alive = np.empty(height, np.bool_)
     for row in range(height):
         alive[row] = row_weights[row] > 0
@@ -59,7 +60,7 @@ def add_terms(
             if best < 0:
                 return count, best_f
             terms[count] = best
-            unexplained = _dot(rest[terms[0]], rest[terms[0]]) - best_gain
+            unexplained = dot(rest[terms[0]], rest[terms[0]]) - best_gain
             best_f = max(best_f, best_gain * (height - count) / max(unexplained, 1e-300))
         for row in range(height):
             alive[row] &= present[terms[count], row]
@@ -88,7 +89,7 @@ def fit_robustly(
                 lines[line, row] = row_weights[row] * (values[line, row] if line < count else 1.0)
         freedom = np.ones(height)
         for line in range(count, 0, -1):  # Gram-Schmidt, the constant first and the target last.
-            length = np.sqrt(_dot(lines[line], lines[line]))
+            length = np.sqrt(dot(lines[line], lines[line]))
             shrink = 1 / length if length > 1e-13 else 0.0
             for row in range(height):
                 lines[line, row] *= shrink
@@ -96,7 +97,7 @@ def fit_robustly(
             for place in range(count + 1):
                 mixes[line, place] *= shrink
             for other in range(line):
-                shared = _dot(lines[line], lines[other])
+                shared = dot(lines[line], lines[other])
                 for row in range(height):
                     lines[other, row] -= shared * lines[line, row]
                 for place in range(line, count + 1):
@@ -165,11 +166,3 @@ def _gain(
         clipped_length += clipped**2
         clipped_shared += clipped * target[row]
     return max(shared**2 / length, clipped_shared**2 / clipped_length)
-
-
-@summing_kernel
-def _dot(first: Floats, second: Floats) -> float:
-    total = 0.0
-    for row in range(len(first)):
-        total += first[row] * second[row]
-    return total

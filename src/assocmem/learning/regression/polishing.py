@@ -51,8 +51,10 @@ def completed(table: Table, terms: Terms) -> Terms:
     """Add the rarely non-zero terms that close gaps."""
     while len(terms.columns) > 1 and len((sums := sums_of(table, terms)).rows):
         # A missing term of 0 or 1 would pass for rounding, so exact gaps are looked at first.
-        exact = fit_exact(table, terms, sums, None)
-        longer = _with_mending_term(table, terms, sums, exact)
+        # With few significant digits, no gap is exact but by chance.
+        longer = None
+        if table.relative_step[terms.columns].max() <= SINGLE_NOISE:
+            longer = _with_mending_term(table, terms, sums, fit_exact(table, terms, sums, None))
         if longer is None and (fit := fit_tolerance(table, terms, sums)).tolerance.rounded:
             longer = _with_mending_term(table, terms, sums, fit)
         if longer is None:
