@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from assocmem.arrays import Ints
+from assocmem.arrays import Floats, Ints
 from assocmem.containers.records import CellTypes, Columns, Records
 
 BLANK_SPELLINGS = ("", ".", "-", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null")
@@ -47,6 +47,18 @@ class FrameRecords(Records):
         return ValueError(
             f"Column {self._labels[column]!r} must hold numbers, but row {row} holds {value!r}."
         )
+
+
+def cells_in(
+    chosen: Ints, width: int, rows: Ints, columns: Ints, values: Floats
+) -> tuple[Ints, Ints, Floats]:
+    """The cells that lie in the chosen columns, with each column's place among those."""
+    if len(chosen) == width:
+        return rows, columns, values
+    place = np.full(width, -1)
+    place[chosen] = range(len(chosen))
+    here = place[columns] >= 0
+    return rows[here], place[columns[here]], values[here]
 
 
 def by_column(columns: Ints) -> Iterator[tuple[int, Ints]]:

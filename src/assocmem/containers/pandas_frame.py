@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from assocmem.arrays import Floats, Ints
 from assocmem.containers.array import patched
-from assocmem.containers.frame import BLANK_SPELLINGS, FrameRecords, as_text, by_column
+from assocmem.containers.frame import BLANK_SPELLINGS, FrameRecords, as_text, by_column, cells_in
 from assocmem.containers.records import Columns, is_everything
 
 _NUMBER_OBJECTS = {"integer", "floating", "mixed-integer-float", "decimal", "integer-na"}
@@ -48,10 +48,7 @@ class PandasRecords(FrameRecords):
         pieces, order = [], []
         for dtype in {self._dtypes[column] for column in changed}:
             alike = np.flatnonzero([other == dtype for other in self._dtypes])
-            place = np.full(self.width, -1)
-            place[alike] = range(len(alike))
-            here = slice(None) if len(alike) == self.width else place[columns] >= 0
-            pieces.append(self._patch(alike, rows[here], place[columns[here]], values[here]))
+            pieces.append(self._patch(alike, *cells_in(alike, self.width, rows, columns, values)))
             order += alike.tolist()
         if len(rest := np.setdiff1d(range(self.width), order)):
             pieces.append(self._select(rest))

@@ -1,5 +1,7 @@
 """polars frames as records."""
 
+from collections import defaultdict
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -7,7 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from assocmem.arrays import Floats, Ints
-from assocmem.containers.frame import BLANK_SPELLINGS, FrameRecords, as_text, by_column
+from assocmem.containers.frame import BLANK_SPELLINGS, FrameRecords, as_text, by_column, cells_in
 from assocmem.containers.records import Columns
 
 _NUMPY_TYPES: dict[type[pl.DataType], np.dtype[Any]] = {
@@ -40,18 +42,17 @@ class PolarsRecords(FrameRecords):
         return np.asarray(series.cast(pl.String).to_numpy(), object)
 
     def with_cells(self, rows: Ints, columns: Ints, values: Floats) -> Any:
-        result = list(self._columns)
-        for column, here in by_column(columns):
-            series, dtype = result[column], self._dtypes[column]
-            if type(dtype) in _NUMPY_TYPES and not series.has_nulls():
-                cells = series.to_numpy(writable=True)
-                cells[rows[here]] = values[here]
-                result[column] = pl.Series(series.name, cells)
-                continue
-            written = dtype == pl.String or dtype.is_decimal()
-            new = pl.Series([as_text(value) for value in values[here]] if written else values[here])
-            series = series.cast(pl.Float64) if dtype == pl.Null else series.clone()
-            result[column] = series.scatter(rows[here], new.cast(series.dtype))
+        result, by_type = list(self._columns), defaultdict(list)
+        for column in np.flatnonzero(np.bincount(columns)).tolist():
+            kind = type(self._dtypes[column])
+            plain = kind in _NUMPY_TYPES and not result[column].has_nulls()
+            by_type[kind if plain else None].append(column)
+        for numpy_type, alike in by_type.items():
+            patch = _scattered if numpy_type is None else _patched_as_block
+            cells = cells_in(np.array(alike), self.width, rows, columns, values)
+            patched = patch([result[column] for column in alike], *cells)
+            for column, series in zip(alike, patched, strict=True):
+                result[column] = series
         return pl.DataFrame(result)
 
     def _floats(self, column: int) -> pl.Series:
@@ -73,3 +74,24 @@ class PolarsRecords(FrameRecords):
         dtype = self._dtypes[column]
         whole = dtype.is_integer() or getattr(dtype, "scale", None) == 0
         return _NUMPY_TYPES.get(type(dtype), _NUMPY_TYPES[pl.Int64 if whole else pl.Float64])
+
+
+def _patched_as_block(
+    columns: list[pl.Series], rows: Ints, places: Ints, values: Floats
+) -> list[pl.Series]:
+    """One large copy costs far fewer page faults than a copy of each column."""
+    frame = pl.DataFrame(columns)
+    block = frame.to_numpy(writable=True)
+    block[rows, places] = values
+    return pl.from_numpy(block, frame.columns, orient="row").get_columns()
+
+
+def _scattered(
+    columns: list[pl.Series], rows: Ints, places: Ints, values: Floats
+) -> Iterator[pl.Series]:
+    for place, here in by_column(places):
+        series = columns[place]
+        written = series.dtype == pl.String or series.dtype.is_decimal()
+        new = pl.Series([as_text(value) for value in values[here]] if written else values[here])
+        series = series.cast(pl.Float64) if series.dtype == pl.Null else series.clone()
+        yield series.scatter(rows[here], new.cast(series.dtype))

@@ -118,11 +118,7 @@ def _measure_all(gauge: Gauge, records: Floats, gaps: Floats, slack: Floats) -> 
     tile = np.empty((records.shape[1] if tiled else 0, TILE))
     sums = np.empty((2, len(gauge.offsets) if tiled else 0, TILE))
     for first in range(0, tiled, TILE):
-        for lane in range(0, TILE, 8):
-            for column in range(len(tile)):
-                for nearby in range(8):
-                    source = np.uint64(first + lane + nearby)
-                    tile[column, np.uint64(lane + nearby)] = records[source, column]
+        _fill_tile(records[first : first + TILE], tile)
         _measure_tile(gauge, tile, sums)
         for lane in range(TILE):
             gap, room, largest = gaps[first + lane], slack[first + lane], 0.0
@@ -135,6 +131,21 @@ def _measure_all(gauge: Gauge, records: Floats, gaps: Floats, slack: Floats) -> 
     for row in range(tiled, len(records)):
         for rule in range(len(gauge.offsets)):
             gaps[row, rule], slack[row, rule] = measure_rule(gauge, rule, records[row])
+
+
+@inlined
+def _fill_tile(records: Floats, tile: Floats) -> None:
+    """Transpose, reading in the order in which the records lie in memory."""
+    if records.strides[0] < records.strides[1]:
+        for column in range(len(tile)):
+            for lane in range(TILE):
+                tile[column, lane] = records[lane, column]
+        return
+    for first in range(0, TILE, 8):
+        for column in range(len(tile)):
+            for nearby in range(8):
+                row = np.uint64(first + nearby)
+                tile[column, row] = records[row, column]
 
 
 @step

@@ -59,6 +59,8 @@ def decode_and_settle(
         blamed = proposals[place, : sizes[place]]
         if not (solved and setting.even_trust):
             continue
+        for at, column in enumerate(blamed):  # Now, so that the waits for memory overlap.
+            found[count + at].value = records[row, column]
         sturdy = True
         for column in blamed:
             if circuits.kinds[column] == UNTESTED:
@@ -76,7 +78,7 @@ def decode_and_settle(
             sturdy and (certain or likely) and _peels(edges, work.enclosed[:enclosed], sharers)
         ):
             continue
-        if _correct(setting, work, records[row], slack[row], blamed, row, found[count:]):
+        if _correct(setting, work, slack[row], blamed, row, found[count:]):
             status[row], count = REPAIRED, count + len(blamed)
     return count
 
@@ -141,13 +143,12 @@ def _peels(edges: Edges, columns: Indices, sharers: NDArray[np.int32]) -> bool:
 def _correct(
     setting: Setting,
     work: Worklist,
-    record: Floats,
     slack: Floats,
     blamed: Indices,
     row: int,
     found: NDArray[Any],
 ) -> bool:
-    """Write each cell less its error, and say whether that is precise enough and possible."""
+    """Take each error from its finding's value; say if that is precise enough and possible."""
     edges, sound = setting.edges, True
     for place, column in enumerate(blamed):
         error, stiffest = work.errors[column], 0.0
@@ -157,7 +158,7 @@ def _correct(
             sound &= abs(work.gaps[rule]) <= SPARE * slack[rule]
             sound &= keeps_digits(weight * error, setting.gauge.relative[rule], slack[rule])
             stiffest = max(stiffest, abs(weight) / slack[rule])
-        value = tidy(record[column] - error, SPARE / stiffest, setting.limits[column])
+        value = tidy(found[place].value - error, SPARE / stiffest, setting.limits[column])
         sound &= is_possible(value, setting.limits[column]) & (abs(error) * stiffest > 4)
         finding = found[place]
         finding.row, finding.column, finding.value = row, column, value

@@ -6,10 +6,11 @@ import numpy as np
 from scipy import sparse
 
 from assocmem.arrays import Bools, Floats, Ints
-from assocmem.compiled import kernel
+from assocmem.compiled import kernel, summing_kernel
 from assocmem.graph.edges import Edges, Indices, edges_of, flat_arrays
 from assocmem.recall.enclosure import signatures_of
 from assocmem.recall.units import grain_of_rules
+from assocmem.vectors import add_multiple, dot
 
 LAW, HABIT, EXEMPT = range(3)
 """The role of a rule for a record: it repairs, it only flags, or it does not apply."""
@@ -50,10 +51,8 @@ class Group:
         scales = np.exp(-by_rule)
         balanced = self.matrix * scales[:, None]
         balanced = balanced / np.sqrt(balanced.power(2).sum(axis=0))
-        strengths, axes = np.linalg.eigh((balanced @ balanced.T).toarray())
-        independent = strengths > 1e-12 * strengths[-1]
-        whitening = scales[:, None] * axes[:, independent] / np.sqrt(strengths[independent])
-        return np.ascontiguousarray(whitening)
+        mixtures = _orthonormal_mixtures((balanced @ balanced.T).toarray())
+        return np.ascontiguousarray((mixtures * scales).T)
 
 
 class Grouping:
@@ -89,6 +88,27 @@ def without_empty_columns(matrix: sparse.csr_array) -> tuple[Ints, sparse.csr_ar
         return columns, matrix
     renumbered = matrix.data, np.searchsorted(columns, matrix.indices), matrix.indptr
     return columns, sparse.csr_array(renumbered, shape=(matrix.shape[0], len(columns)))
+
+
+@summing_kernel
+def _orthonormal_mixtures(gram: Floats) -> Floats:
+    """Gram-Schmidt on the rules whose inner products these are, skipping dependent ones.
+
+    LAPACK's answer would depend on its threads, which also spin on long after it returns.
+    """
+    mixtures, rank = np.zeros(gram.shape), 0
+    for rule in range(len(gram)):
+        mixture, known = mixtures[rank, : rule + 1], gram[rule, : rule + 1]
+        mixture[:], mixture[rule], rest = 0.0, 1.0, known[rule]
+        for earlier in range(rank):
+            shared = dot(known, mixtures[earlier])
+            add_multiple(mixture, -shared, mixtures[earlier])
+            rest -= shared**2
+        if rest > 1e-10 * known[rule]:
+            for place in range(len(mixture)):
+                mixture[place] /= np.sqrt(rest)
+            rank += 1
+    return mixtures[:rank]
 
 
 @kernel
