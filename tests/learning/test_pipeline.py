@@ -1,17 +1,21 @@
 """What `learn` and `fit_given` promise, whatever the container, size or options."""
 
+from contextlib import ExitStack
+
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
 from learning_cases import with_typos
 from scipy import sparse
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import assocmem as am
 from assocmem.containers import Batches
 from assocmem.graph.ensembles import random_errors, random_records, random_rules
 from assocmem.graph.notes import ColumnNote
 from assocmem.learning import TooFewRecords, fit_given
+from assocmem.learning.blas import one_blas_thread
 from assocmem.learning.protocol import Candidates
 from assocmem.learning.sampling import MAX_COLUMNS
 
@@ -164,3 +168,16 @@ def test_too_few_records_are_reported(rows, copies):
 def test_bad_input_gets_one_message(records, options, message):
     with pytest.raises(ValueError, match=message):
         am.learn(records, **options)
+
+
+def test_overlapping_calls_leave_the_blas_threads_as_they_were():
+    def threads():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    with threadpool_limits(2), ExitStack() as first, ExitStack() as second:
+        first.enter_context(one_blas_thread())
+        second.enter_context(one_blas_thread())
+        first.close()
+        assert 1 in threads()
+        second.close()
+        assert threads() == {2}

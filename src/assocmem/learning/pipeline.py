@@ -2,12 +2,15 @@
 
 import warnings
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
+from functools import partial
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 
 from assocmem.containers import Parts, as_parts
+from assocmem.learning.blas import WORTH_THREADS, one_blas_thread
 from assocmem.learning.confirming import Tally, confirm
 from assocmem.learning.evidence import LEAST_HELD
 from assocmem.learning.given import as_habit, given_rules, is_contradicted, read_known
@@ -16,7 +19,7 @@ from assocmem.learning.preparing import Table, prepare
 from assocmem.learning.proposing import Progress, by_both_proposers, by_learner
 from assocmem.learning.protocol import Learner
 from assocmem.learning.rule import Rule, matrix_of
-from assocmem.learning.sampling import draw_sample, sample_size
+from assocmem.learning.sampling import Sample, draw_sample, sample_size
 from assocmem.memory import Memory
 from assocmem.recall.plausibility import fit_profile
 
@@ -68,9 +71,12 @@ def learn(
         return kept + sorted(map(as_written, found), key=_reading_order)
 
     report("sampling", 0.0)
-    table, rules, tally = _run(as_parts(records), find, seed)
-    _warn_if_too_few(table, rules)
-    memory = _memory_of(table, rules, tally)
+    parts = as_parts(records)
+    sample = draw_sample(parts, seed)
+    with one_blas_thread() if len(sample.values) < WORTH_THREADS else nullcontext():
+        table, rules, tally = _run(parts, sample, find, seed)
+        _warn_if_too_few(table, rules)
+        memory = _memory_of(table, rules, tally)
     report("done", 1.0)
     return memory
 
@@ -80,15 +86,15 @@ def fit_given(records: Any, memory: Memory, stated: Sequence[bool]) -> Memory:
 
     Where `stated[i]` is false, rule i gets the tolerance that the table's rounding needs.
     """
-    return _memory_of(*_run(as_parts(records), lambda table: given_rules(table, memory, stated), 0))
+    parts, find = as_parts(records), partial(given_rules, memory=memory, stated=stated)
+    return _memory_of(*_run(parts, draw_sample(parts, 0), find, 0))
 
 
 @np.errstate(over="ignore")  # A candidate whose gaps overflow just fails its test.
 def _run(
-    parts: Parts, find: Callable[[Table], list[Rule]], seed: int
+    parts: Parts, sample: Sample, find: Callable[[Table], list[Rule]], seed: int
 ) -> tuple[Table, list[Rule], Tally]:
-    """Sample, find rules, confirm them; and once more if the sample missed something rare."""
-    sample = draw_sample(parts, seed)
+    """Find rules, confirm them; and once more if the sample missed something rare."""
     table = prepare(sample)
     rules = find(table)
     drawn = len(sample.hashes)

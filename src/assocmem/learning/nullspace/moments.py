@@ -7,8 +7,8 @@ from scipy.linalg.blas import dsyrk
 
 from assocmem.arrays import Floats, Ints
 
-# Records are centred this many at a time: enough for BLAS to reach full speed, with no full copy.
-_CHUNK = 1024
+# Records are centred so many at a time: enough for BLAS to reach full speed, with no full copy.
+_CHUNK_ROWS, _CHUNK_CELLS = 1024, 2**23
 
 
 class Moments(NamedTuple):
@@ -28,8 +28,9 @@ class Moments(NamedTuple):
         mean = records.mean(axis=0).clip(low, high)
         reach = np.where(high > low, high - low, 1.0)  # Keeps the squares from overflowing.
         gram = np.zeros((width, width), order="F")
-        for start in range(0, count, _CHUNK):
-            centred = np.subtract(records[start : start + _CHUNK], mean, order="F")
+        chunk = max(_CHUNK_ROWS, _CHUNK_CELLS // max(width, 1))
+        for start in range(0, count, chunk):
+            centred = np.subtract(records[start : start + chunk], mean, order="F")
             centred /= reach
             gram = dsyrk(1 / count, centred, 1.0, gram, trans=1, lower=True, overwrite_c=True)
         spread = np.where(high > low, np.sqrt(gram.diagonal()), 1.0)
