@@ -93,3 +93,13 @@ def test_a_known_rule_is_not_learned_again_without_its_constant_column():
     table = priced("invoice", 200, seed=0)[0].assign(fee=0)
     memory = am.learn(table, known=["total = net + tax + fee"])
     assert memory.equations() == ["total = net + tax + fee", "tax = 0.19 net"]
+
+
+@pytest.mark.parametrize("rows", [30, 200, 3000])
+@pytest.mark.parametrize("seed", range(3))
+def test_no_dummy_joins_a_sum_to_explain_its_rounding(rows, seed):
+    rng = np.random.default_rng(seed)
+    a, b, c, d = rng.lognormal(7, 1, (4, rows))
+    table = pd.DataFrame({"a": a, "b": b, "c": c, "d": d, "ab": a + b, "all": a + b + c + d})
+    table = table.round().assign(**{flag: rng.integers(2, size=rows) for flag in "xyz"})
+    assert am.learn(table).equations() == ["ab = a + b", "all = c + d + ab"]

@@ -1,6 +1,7 @@
 """From a rough fit to a rule: refit on all rows, make weights whole, add the rare terms."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
 
@@ -33,6 +34,8 @@ _AMPLY_SEEN = 15
 _TRIALS = 12
 # Below this share of rows, what is missing is no rare term.
 _LEAST_HELD_BEFORE = 0.25
+# An exact rule replaces a rounded one if it holds on this share of the rows that that one does.
+_AS_GOOD = 0.95
 
 
 def polish(table: Table, rough: Terms, target: int) -> Rule | None:
@@ -49,18 +52,31 @@ def polish(table: Table, rough: Terms, target: int) -> Rule | None:
 
 def completed(table: Table, terms: Terms) -> Terms:
     """Add the rarely non-zero terms that close gaps."""
-    while len(terms.columns) > 1 and len((sums := sums_of(table, terms)).rows):
-        # A missing term of 0 or 1 would pass for rounding, so exact gaps are looked at first.
-        # With few significant digits, no gap is exact but by chance.
-        longer = None
-        if table.relative_step[terms.columns].max() <= SINGLE_NOISE:
-            longer = _with_mending_term(table, terms, sums, fit_exact(table, terms, sums, None))
-        if longer is None and (fit := fit_tolerance(table, terms, sums)).tolerance.rounded:
-            longer = _with_mending_term(table, terms, sums, fit)
-        if longer is None:
-            break
+    if len(terms.columns) < 2 or not len((sums := sums_of(table, terms)).rows):
+        return terms
+    # A missing term of 0 or 1 would pass for rounding, so exact gaps are looked at first.
+    # With few significant digits, no gap is exact but by chance.
+    longer = terms
+    if table.relative_step[terms.columns].max() <= SINGLE_NOISE:
+        longer, exact = _mended(table, terms, partial(fit_exact, offset=None))
+    fit = fit_tolerance(table, terms, sums)
+    # Rounding passes for a missing term too: any dummy closes some of its gaps, but never all.
+    if not fit.tolerance.rounded or (
+        longer is not terms and exact.holds.mean() >= _AS_GOOD * fit.holds.mean()
+    ):
+        return longer
+    return _mended(table, terms, fit_tolerance)[0]
+
+
+def _mended(
+    table: Table, terms: Terms, fitted: Callable[[Table, Terms, Sums], Fit]
+) -> tuple[Terms, Fit]:
+    """The terms with all that close gaps under that kind of tolerance, and their fit."""
+    while True:
+        fit = fitted(table, terms, sums := sums_of(table, terms))
+        if (longer := _with_mending_term(table, terms, sums, fit)) is None:
+            return terms, fit
         terms = longer
-    return terms
 
 
 def _with_mending_term(table: Table, terms: Terms, sums: Sums, fit: Fit) -> Terms | None:
