@@ -89,7 +89,15 @@ def _exact_or_rounded(table: Table, terms: Terms, sums: Sums, offset: float | No
     often = explained >= least and share > _ROUNDED_SHARE
     rarely = explained >= 3 and share > _RARELY_ROUNDED_SHARE and one_step >= _ONE_STEP_SHARE
     by_a_cent = explained >= 2 and grain < 1 and one_step > 0.5  # Nobody mistypes so finely.
-    return rounded if often or rarely or by_a_cent else exact
+    # A sum of one number has nothing to round, whereas typos fall on any row.
+    busy = rounded.holds & busy_rows(table, terms, sums)
+    where_busy = np.count_nonzero(busy & ~exact.holds) == explained > _ROUNDED_SHARE * busy.sum()
+    return rounded if often or rarely or by_a_cent or (where_busy and explained >= 2) else exact
+
+
+def busy_rows(table: Table, terms: Terms, sums: Sums) -> Bools:
+    """Of the rows that were summed, those in which rounding can show: three terms are not zero."""
+    return np.asarray(np.count_nonzero(table.values[terms.columns], axis=0)[sums.rows] >= 3)
 
 
 def middle(values: Floats) -> float:

@@ -1,21 +1,17 @@
-"""From a rough fit to a rule: refit on all rows, make weights whole, add the rare terms."""
+"""From a rough fit to a rule: refit on all rows, and make the weights whole."""
 
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Iterator
 
 import numpy as np
 
 from assocmem.arrays import Floats, Ints
 from assocmem.learning.decimals import LONGEST_READ, read_decimals
-from assocmem.learning.evidence import judge, outnumbered_but_real
+from assocmem.learning.evidence import judge
 from assocmem.learning.preparing import Table
+from assocmem.learning.regression.completing import completed
 from assocmem.learning.rule import Rule, Terms
 from assocmem.learning.tolerances import (
     SINGLE_NOISE,
-    Fit,
-    Sums,
-    fit_exact,
-    fit_tolerance,
     middle,
     rounding_bound,
     sums_of,
@@ -30,12 +26,8 @@ _NEARLY_WHOLE = 0.1
 _SHORT_BY_CHANCE = 0.25
 # On fewer unusual values, a product with a nearly constant column would pass for such a rate.
 _AMPLY_SEEN = 15
-# A rare term's weight is read off this many broken rows.
-_TRIALS = 12
-# Below this share of rows, what is missing is no rare term.
-_LEAST_HELD_BEFORE = 0.25
-# An exact rule replaces a rounded one if it holds on this share of the rows that that one does.
-_AS_GOOD = 0.95
+# Two sums with a column in common have five columns or more; few columns are in over three.
+_SHORTEST_BLEND, _MOST_BLENDED = 5, 3
 
 
 def polish(table: Table, rough: Terms, target: int) -> Rule | None:
@@ -48,70 +40,6 @@ def polish(table: Table, rough: Terms, target: int) -> Rule | None:
         if best and best.held > 0.99:
             break
     return best
-
-
-def completed(table: Table, terms: Terms) -> Terms:
-    """Add the rarely non-zero terms that close gaps."""
-    if len(terms.columns) < 2 or not len((sums := sums_of(table, terms)).rows):
-        return terms
-    # A missing term of 0 or 1 would pass for rounding, so exact gaps are looked at first.
-    # With few significant digits, no gap is exact but by chance.
-    longer = terms
-    if table.relative_step[terms.columns].max() <= SINGLE_NOISE:
-        longer, exact = _mended(table, terms, partial(fit_exact, offset=None))
-    fit = fit_tolerance(table, terms, sums)
-    # Rounding passes for a missing term too: any dummy closes some of its gaps, but never all.
-    if not fit.tolerance.rounded or (
-        longer is not terms and exact.holds.mean() >= _AS_GOOD * fit.holds.mean()
-    ):
-        return longer
-    return _mended(table, terms, fit_tolerance)[0]
-
-
-def _mended(
-    table: Table, terms: Terms, fitted: Callable[[Table, Terms, Sums], Fit]
-) -> tuple[Terms, Fit]:
-    """The terms with all that close gaps under that kind of tolerance, and their fit."""
-    while True:
-        fit = fitted(table, terms, sums := sums_of(table, terms))
-        if (longer := _with_mending_term(table, terms, sums, fit)) is None:
-            return terms, fit
-        terms = longer
-
-
-def _with_mending_term(table: Table, terms: Terms, sums: Sums, fit: Fit) -> Terms | None:
-    if fit.holds.all() or fit.holds.mean() < _LEAST_HELD_BEFORE:
-        return None
-    missed, held = sums.rows[~fit.holds], np.zeros(table.height, bool)
-    held[sums.rows[fit.holds]] = True
-    gaps = sums.sums[~fit.holds] - fit.tolerance.offset
-    slack = fit.tolerance.absolute + (fit.tolerance.relative + 1e-12) * sums.sizes[~fit.holds]
-    at_stake = np.count_nonzero(table.unusual & held, axis=1)
-    reach = np.count_nonzero(table.unusual[:, missed], axis=1)
-    hopeful = (reach > at_stake) | outnumbered_but_real(reach, at_stake)
-    hopeful[terms.columns] = False
-    best, best_gain = None, 0.0
-    for column in np.flatnonzero(hopeful):
-        shifts = table.values[column, missed] - table.mode[column]
-        weight, mended = _mending_weight(gaps, shifts, slack)
-        real = mended > at_stake[column] or outnumbered_but_real(mended, at_stake[column])
-        if real and (gain := mended**2 / (mended + at_stake[column])) > best_gain:
-            best, best_gain = terms.dense(len(table.values)), gain
-            best[column] = weight
-    return None if best is None else Terms.of(best)
-
-
-def _mending_weight(gaps: Floats, shifts: Floats, slack: Floats) -> tuple[float, int]:
-    """The simplest weight for a new term that closes the most gaps, and how many it closes."""
-    moved = np.abs(shifts) > 0
-    gaps, shifts, slack = gaps[moved], shifts[moved], slack[moved]
-    ratios = -gaps[:_TRIALS] / shifts[:_TRIALS]
-    trials = np.concatenate([[1.0, -1.0], *(ratios.round(decimals) for decimals in (0, 2, 4))])
-    trials = trials[trials != 0]
-    mended = np.count_nonzero(np.abs(gaps + trials[:, None] * shifts) <= slack, axis=1)
-    # Any weight but ±1 was read off one of the rows, and typos can repeat.
-    mended[2:] *= mended[2:] >= np.where(trials[2:] == np.rint(trials[2:]), 2, 3)
-    return float(trials[mended.argmax()]), int(mended.max())
 
 
 def _versions(table: Table, rough: Terms, target: int) -> Iterator[Terms]:
@@ -136,6 +64,8 @@ def _versions(table: Table, rough: Terms, target: int) -> Iterator[Terms]:
         whole = whole_weights(terms.weights, errors)
         if whole is not None and not np.array_equal(whole, tried):
             yield Terms(terms.columns, whole)
+        if whole is None and (pure := _unmixed(table, terms, target, inliers)):
+            yield pure
         if whole is None or np.abs(whole).max() > 1:
             yield terms
         seen = table.unusual_counts[terms.columns].min()
@@ -143,6 +73,25 @@ def _versions(table: Table, rough: Terms, target: int) -> Iterator[Terms]:
             reading = read_decimals(table, terms.columns, inliers)
             if reading and reading.chance <= _SHORT_BY_CHANCE:
                 yield reading.whole
+
+
+def _unmixed(table: Table, terms: Terms, target: int, rows: Ints) -> Terms | None:
+    """A rule with whole weights inside a long fit, if it has one.
+
+    Least squares blends the rounded rules that share a target, since their noise averages out.
+    Without the lightest column, the rule that brought it leaves the blend.
+    """
+    for _ in range(_MOST_BLENDED - 1):
+        if len(terms.columns) < _SHORTEST_BLEND:
+            break
+        lightest = terms.columns[np.abs(terms.weights).argmin()]
+        refitted = _refit(table, np.setdiff1d(terms.columns, [target, lightest]), target, rows)
+        if refitted is None:
+            break
+        terms, errors = refitted
+        if (whole := whole_weights(terms.weights, errors)) is not None:
+            return Terms(terms.columns, whole)
+    return None
 
 
 def _refit(table: Table, others: Ints, target: int, rows: Ints) -> tuple[Terms, Floats] | None:
