@@ -84,10 +84,19 @@ def _shorten(table: Table, basis: list[Rule], pool: list[Rule], tried: set[bytes
             continue
         # Rules that imply something untrue, such as "rare column = 0", include a near miss.
         parts = [basis[part] for part in mix.rules if not basis[part].given]
+        if blurred := _blurring(table, mix.terms, parts):
+            pool.remove(max(blurred, key=_plainness))
+            return True
         if _is_refuted(table, mix.terms, parts):
             pool.remove(_weakest(parts))
             return True
     return changed
+
+
+def _blurring(table: Table, terms: Terms, parts: list[Rule]) -> list[Rule]:
+    """The rounded parts whose tolerance hides the whole of a mix. They only repeat the others."""
+    widest = (np.abs(terms.weights) * table.spread[terms.columns]).max()
+    return [p for p in parts if p.tolerance.rounded and widest <= 2 * p.tolerance.absolute]
 
 
 def _weakest(rules: list[Rule]) -> Rule:

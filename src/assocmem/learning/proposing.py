@@ -14,7 +14,7 @@ from assocmem.learning.nullspace import NullSpace
 from assocmem.learning.preparing import Table
 from assocmem.learning.protocol import Learner
 from assocmem.learning.rates import with_plain_rates
-from assocmem.learning.regression import regress
+from assocmem.learning.regression import completed, regress
 from assocmem.learning.rule import Rule, rows_of
 from assocmem.learning.shared_rounding import with_shared_rounding
 
@@ -45,8 +45,9 @@ def by_both_proposers(
     width = len(table.varying)
     progress("null space", 0.1)
     found = by_learner(table, NullSpace(), rng) if width > _NARROWEST_NULL_SPACE else []
+    if not (coded := _is_code(found)):
+        found = [_with_terms_that_rounding_hid(table, rule) for rule in found]
     rules = given + found
-    coded = _is_code(found)
     # In a random graph, a rule that the null space missed leaves a column out of all the others.
     targets = _uncovered(table, rules) if coded else table.varying
     if targets.size and 2 <= width <= _WIDEST_REGRESSION:
@@ -63,6 +64,10 @@ def by_both_proposers(
         return found if len(rules) == len(found) else independent(table, rules)
     rules = with_plain_rates(table, natural_rules(table, rules))
     return with_habits(table, with_shared_rounding(table, rules))
+
+
+def _with_terms_that_rounding_hid(table: Table, rule: Rule) -> Rule:
+    return (rule.tolerance.rounded and judge(table, completed(table, rule.terms))) or rule
 
 
 def _uncovered(table: Table, rules: list[Rule]) -> Ints:

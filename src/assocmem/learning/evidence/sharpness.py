@@ -13,6 +13,9 @@ from assocmem.learning.weights import STANDARD_ERRORS
 # fit. A curve over a range of ±δ mimics a rule at about 3 / δ, so the bar for free weights
 # stands at ranges of ±1%.
 _SHARP_SUM, _SHARP_WHOLE, _SHARP_FREE = 10, 30, 300
+# Many sharp terms suffice. But free weights on series that move together can fit any curve, so
+# such a term counts only if the others leave this share of its spread unexplained.
+_OWN_SHARE = 0.3
 # Noise below this share of a term is float64's own.
 _NO_NOISE = 1e-12
 _ROWS, _LONGEST_REFITTED = 1000, 64
@@ -25,9 +28,11 @@ def is_sharp(trial: Trial) -> bool:
         return True
     if not trial.terms.whole:
         noise *= np.sqrt(rows / (rows - trial.length))
-    of_term = _own_spreads(trial) / noise
+    own = _own_spreads(trial)
+    of_term = own / noise
     sharpness = np.sort(of_term)
-    if np.count_nonzero(sharpness >= _SHARP_SUM) >= MANY_TERMS:
+    apart = trial.chosen_weights | (own >= _OWN_SHARE * trial.spreads)
+    if np.count_nonzero(apart & (of_term >= _SHARP_SUM)) >= MANY_TERMS:
         return True
     if sharpness[0] * np.sqrt(rows) < STANDARD_ERRORS:
         return False

@@ -61,12 +61,11 @@ def _search(space: Balanced, rng: np.random.Generator) -> Floats:
             found = _extended(found, shrink(rows, basis), space)
             if len(found) == height or height <= 2 * len(found) <= 2 * known:
                 break
-    idle = 0
+    idle, most = 0, len(found)  # Among noisy rows the count can fall and rise again, without end.
     while len(found) < height and idle < _PATIENCE:
-        known = len(found)
         missing = _missing(found, space).astype(np.float32)
         found = _extended(found, least_l1(climb(missing, rng)[:_STUBBORN], basis), space)
-        idle = 0 if len(found) > known else idle + 1
+        idle, most = (0, len(found)) if len(found) > most else (idle + 1, most)
     parts = parts_of_mixtures(found, space)
     return _extended(found, parts, space) if len(parts) else found
 

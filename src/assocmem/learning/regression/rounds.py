@@ -20,6 +20,8 @@ _ROWS, _MOST_ROWS = 260, 2080
 # fits are cheap, so they are tried more often, each time on another part of the rows.
 _PATIENCE, _PATIENCE_IF_SMALL, _SMALL = 2, 8, 100
 _MOST_ROUNDS = 24
+# This share of the rows may be set aside, if there are so many rows to each column.
+_MOST_SUSPECT, _ROWS_TO_SPARE = 0.25, 4
 # Past this width, a target is skipped unless the other columns explain half its variance.
 _WIDE, _LEAST_INFLATION = 150, 2.0
 # A backward search costs columns³, so only a few targets of a middling table get one.
@@ -48,7 +50,7 @@ def regress(
     for round_number in count(int(bool(settled) and len(table.varying) > _WIDE)):
         hidden = _hide(table, span, round_number, rng)
         open_targets = search.predictable(targets, hidden)
-        rules = search.round(open_targets, hidden, settled + found, rng)
+        rules = search.round(open_targets, hidden, settled + found, rng, wary=fruitless % 2 == 1)
         if fruitless:
             rules += search.backward_round(open_targets, hidden, rng)
         found += rules
@@ -106,20 +108,33 @@ class _Regressions:
         return self._run(explain_backwards, [(target, visible, rows) for target in chosen.tolist()])
 
     def round(
-        self, targets: Ints, hidden: Ints, rules: list[Rule], rng: np.random.Generator
+        self, targets: Ints, hidden: Ints, rules: list[Rule], rng: np.random.Generator, wary: bool
     ) -> list[Rule]:
-        """Explain each target once, and return the new rules that pass the test."""
+        """Explain each target once, if `wary` on ordinary rows alone; return the new rules."""
         visible = np.setdiff1d(self.table.varying, hidden)
         suspect = np.zeros(self.table.height, bool)
         for rule in rules:
             suspect |= rule.broken
-        if suspect.mean() > 0.25:
+        if suspect.mean() > _MOST_SUSPECT:
             suspect[:] = False
+        if wary and self.table.height >= _ROWS_TO_SPARE * len(visible):
+            suspect |= self._outlying(visible)
         tasks = [
             (target, self._columns(target, visible, rng), self._rows(target, suspect, rng))
             for target in targets.tolist()
         ]
         return self._run(explain, tasks)
+
+    def _outlying(self, columns: Ints) -> Bools:
+        """The rows with the most leverage. Among series that move together, typos have it all."""
+        values, ordinary = self.standard[columns], np.ones(self.table.height, bool)
+        for _ in range(3):  # Gross typos mask milder ones until they are set aside.
+            centred = values - values[:, ordinary].mean(axis=1, keepdims=True)
+            scatter = np.atleast_2d(np.cov(values[:, ordinary]))
+            scatter += np.diag(1e-6 * scatter.diagonal() + 1e-3)
+            leverage = np.vecdot(centred, np.linalg.solve(scatter, centred), axis=0)
+            ordinary = leverage <= np.quantile(leverage, 1 - _MOST_SUSPECT)
+        return ~ordinary
 
     def _inflation(self, columns: Ints) -> Floats:
         """1 / (1 - R²) of each column on the others, with typos clipped and R² adjusted."""
