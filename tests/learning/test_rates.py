@@ -103,3 +103,10 @@ def test_no_dummy_joins_a_sum_to_explain_its_rounding(rows, seed):
     table = pd.DataFrame({"a": a, "b": b, "c": c, "d": d, "ab": a + b, "all": a + b + c + d})
     table = table.round().assign(**{flag: rng.integers(2, size=rows) for flag in "xyz"})
     assert am.learn(table).equations() == ["ab = a + b", "all = c + d + ab"]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_whole_percentages_that_vary_little_add_up_to_a_hundred(seed):
+    shares = np.random.default_rng(seed).dirichlet([5] * 6, 300)
+    table = pd.DataFrame(100 * shares, columns=list("abcdef")).round()
+    assert am.learn(table).equations() == ["a + b + c + d + e + f = 100"]

@@ -8,6 +8,7 @@ from assocmem.learning.mixing import Mixer
 from assocmem.learning.preparing import Table
 from assocmem.learning.rule import Rule, Terms
 from assocmem.learning.span import Span
+from assocmem.learning.tolerances import middle, sums_of
 
 # A whole weight up to 12 reads well (`months = 12 years`); a larger one may be a rate.
 _READABLE_WEIGHT = 12
@@ -96,7 +97,12 @@ def _shorten(table: Table, basis: list[Rule], pool: list[Rule], tried: set[bytes
 def _blurring(table: Table, terms: Terms, parts: list[Rule]) -> list[Rule]:
     """The rounded parts whose tolerance hides the whole of a mix. They only repeat the others."""
     widest = (np.abs(terms.weights) * table.spread[terms.columns]).max()
-    return [p for p in parts if p.tolerance.rounded and widest <= 2 * p.tolerance.absolute]
+    return [p for p in parts if p.tolerance.rounded and widest <= 2 * _usual_slack(table, p)]
+
+
+def _usual_slack(table: Table, rule: Rule) -> float:
+    size = middle(sums_of(table, rule.terms).sizes)
+    return rule.tolerance.absolute + rule.tolerance.relative * size
 
 
 def _weakest(rules: list[Rule]) -> Rule:

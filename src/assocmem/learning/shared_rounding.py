@@ -19,7 +19,7 @@ def with_shared_rounding(table: Table, rules: list[Rule]) -> list[Rule]:
         rounded[rule.terms.columns] |= rule.tolerance.rounded
     if not rounded.any():
         return rules
-    return [_loosened(table, rule, rounded[rule.terms.columns].any()) for rule in rules]
+    return [_loosened(table, rule, any(rounded[rule.terms.columns])) for rule in rules]
 
 
 def _only_adds(rule: Rule) -> bool:

@@ -13,6 +13,8 @@ from assocmem.learning.weights import STANDARD_ERRORS
 # fit. A curve over a range of ±δ mimics a rule at about 3 / δ, so the bar for free weights
 # stands at ranges of ±1%.
 _SHARP_SUM, _SHARP_WHOLE, _SHARP_FREE = 10, 30, 300
+# No curve adds up to a round whole, so shares need only stand clear of their rounding.
+_SHARP_SHARES = 3
 # Many sharp terms suffice. But free weights on series that move together can fit any curve, so
 # such a term counts only if the others leave this share of its spread unexplained.
 _OWN_SHARE = 0.3
@@ -43,9 +45,15 @@ def is_sharp(trial: Trial) -> bool:
     weighted = trial.sizes != 1
     is_sum_or_mean = trial.sizes[weighted].tolist() in ([], [trial.length - 1])
     if is_sum_or_mean and trial.length > 2:
-        return bool(sharpness[-2] >= _SHARP_SUM)
+        return bool(sharpness[-2] >= (_SHARP_SHARES if _are_shares(trial) else _SHARP_SUM))
     # A blunt term with a weight may be a look-alike of the true one, such as its log.
     return bool(of_term[weighted].min(initial=sharpness[-2]) >= _SHARP_WHOLE)
+
+
+def _are_shares(trial: Trial) -> bool:
+    """Whether it says that some columns add up to 1 or to 100."""
+    total = abs(trial.fit.tolerance.offset)
+    return trial.terms.minority == 0 and trial.sizes.max() == 1 and total in (1, 100)
 
 
 def _own_spreads(trial: Trial) -> Floats:

@@ -132,7 +132,7 @@ class _Regressions:
             centred = values - values[:, ordinary].mean(axis=1, keepdims=True)
             scatter = np.atleast_2d(np.cov(values[:, ordinary]))
             scatter += np.diag(1e-6 * scatter.diagonal() + 1e-3)
-            leverage = np.vecdot(centred, np.linalg.solve(scatter, centred), axis=0)
+            leverage = (centred * np.linalg.solve(scatter, centred)).sum(axis=0)
             ordinary = leverage <= np.quantile(leverage, 1 - _MOST_SUSPECT)
         return ~ordinary
 
