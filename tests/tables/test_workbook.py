@@ -1,5 +1,6 @@
 import re
 from datetime import date
+from functools import partial
 from zipfile import ZipFile
 
 import openpyxl
@@ -90,6 +91,48 @@ def test_only_the_repaired_cells_change(book):
     assert [sheet[cell].value for cell in ("D4", "C6", "D7", "E4")] == [2.25, 3, 6, "=C4+D4"]
     assert sheet["D4"].number_format == sheet["C6"].number_format == "#,##0.00"
     assert parts(rewritten(book, {})) == before
+
+
+STALE = {
+    "direct": "'Data & more'!D4*2",
+    "through another": "B1+1",
+    "through the table's own": "'data & more'!E4",
+    "in a block": "SUM('Data & more'!C4:D9)",
+    "in a column": "SUM('Data & more'!D:D)",
+    "by name": "first_b",
+    "by text": 'INDIRECT("B"&amp;1)',
+}
+FRESH = {
+    "another cell": "'Data & more'!D6",
+    "another sheet": "D4+LOG10(100)",
+    "another block": "SUM('Data & more'!C4:C9,'Data & more'!5:7)",
+    "another name": "first_a",
+    "only text": '"B1"',
+}
+
+
+def test_only_the_formulas_that_depend_on_a_repair_lose_their_results(book):
+    texts = [text.replace("& ", "&amp; ") for text in (STALE | FRESH).values()]
+    formulas = [f"<f>{text}</f>" for text in texts]
+    # A shared formula moves with its cell: these read rows 3, 4 and 5.
+    formulas += ["<f t='shared' ref='B13:B15' si='0'>'Data &amp; more'!$D3</f>"]
+    formulas += ["<f t='shared' si='0'/>"] * 2
+    rows = "".join(
+        f'<row r="{row}"><c r="B{row}">{formula}<v>1</v></c></row>'
+        for row, formula in enumerate(formulas, 1)
+    )
+    names = "".join(
+        f"<definedName name='first_{name}'>'Data &amp; more'!${letter}$4</definedName>"
+        for name, letter in ("aC", "bD")
+    )
+    edit(book, "xl/worksheets/sheet3.xml", partial(re.sub, rb"<row.*</row>", rows.encode()))
+    defined = f"<definedNames>{names}</definedNames>".encode()
+    edit(book, "xl/workbook.xml", partial(re.sub, rb"<definedNames ?/>", defined))
+    copy = rewritten(book, {(0, "b"): 2.25})
+    results = [cell.value for cell in openpyxl.load_workbook(copy, data_only=True)["Other"]["B"]]
+    assert results == [None] * len(STALE) + [1] * len(FRESH) + [1, None, 1]
+    before, after = (list(openpyxl.load_workbook(path)["Other"].values) for path in (book, copy))
+    assert before == after
 
 
 def test_xml_with_prefixes_and_without_references(book):

@@ -2,8 +2,9 @@
 
 import posixpath
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
+from html import unescape
 from typing import NamedTuple
 from xml.etree import ElementTree
 from xml.sax.saxutils import escape
@@ -11,18 +12,22 @@ from zipfile import ZipFile
 
 _ROW = re.compile(rb"<(\w+:|)row\b([^>]*?)(/?)>")
 _CELL = re.compile(rb"<(\w+:|)c\b([^>]*?)(?:/>|>(.*?)</\1c>)", re.DOTALL)
-_FORMULA = re.compile(rb"<(?:\w+:)?f[\s/>]")
+_FORMULA = re.compile(rb"<(?:\w+:)?f\b([^>]*?)(?:/>|>([^<]*)</[\w:]+>)")
+_RESULT = re.compile(rb"<(?:\w+:)?v\b[^>]*?(?:/>|>[^<]*</[\w:]+>)")
+_UNSAVED = re.compile(rb"(?:f>|<(?:\w+:)?f\b[^>]*/>)(?:<(?:\w+:)?v ?/>|<v></v>)?</(?:\w+:)?c>")
+_ATTRIBUTE = re.compile(rb"""(\w+)=["']([^"']*)""")
 _REFERENCE = re.compile(rb"""\sr=["']([A-Z]*)(\d+)""")
 _STYLE = re.compile(rb"""\ss=["']\d+["']""")
-_RANGE = re.compile(
-    rb"""<(?:\w+:)?(?:mergeCell|f(?=[^>]*\st=["'](?:array|dataTable)))\s"""
-    rb"""[^>]*?\bref=["']([A-Z]+)(\d+):([A-Z]+)(\d+)"""
-)
+_CORNERS = re.compile(rb"([A-Z]+)(\d+):([A-Z]+)(\d+)")
+_MERGED = re.compile(rb"""<(?:\w+:)?mergeCell\s[^>]*?\bref=["']""" + _CORNERS.pattern)
 # The schema fixes the order of a workbook's elements; these are the ones that follow calcPr.
 _AFTER_CALCULATION = re.compile(
     rb"<(\w+:|)(?:oleSize|customWorkbookViews|pivotCaches|smartTagPr|smartTagTypes|webPublishing"
     rb"|fileRecoveryPr|webPublishObjects|extLst)\b|</(\w+:|)workbook>"
 )
+
+Changes = Mapping[int, Mapping[int, float | str]]
+"""New values, by row and column."""
 
 
 class Area(NamedTuple):
@@ -34,16 +39,36 @@ class Area(NamedTuple):
     right: int
 
 
-def find_parts(archive: ZipFile, sheet: str) -> tuple[str, str]:
-    """The names of the workbook's part and of the sheet's."""
-    book = next(p for kind, p in _related(archive, "").values() if kind == "officeDocument")
-    element = next(
-        element
-        for element in ElementTree.fromstring(archive.read(book)).iterfind(".//{*}sheet")
-        if element.get("name") == sheet
-    )
-    link = next(value for key, value in element.items() if key.endswith("}id"))
-    return book, _related(archive, book)[link][1]
+class Formula(NamedTuple):
+    """A formula, and where its saved result lies in the sheet's XML."""
+
+    fills: Area
+    text: str
+    shift: tuple[int, int]
+    """The rows and columns by which it lies from the cell whose text it shares."""
+    result: slice
+
+
+class Book(NamedTuple):
+    """The part that lists the sheets, each sheet's part, and what each defined name stands for."""
+
+    part: str
+    sheets: dict[str, str]
+    names: dict[str, list[str]]
+
+
+def read_book(archive: ZipFile) -> Book:
+    """Find a workbook's parts."""
+    part = next(p for kind, p in _related(archive, "").values() if kind == "officeDocument")
+    root, links = ElementTree.fromstring(archive.read(part)), _related(archive, part)
+    book = Book(part, {}, {})
+    for sheet in root.iterfind(".//{*}sheet"):
+        link = next(value for key, value in sheet.items() if key.endswith("}id"))
+        if link in links and links[link][1] in archive.namelist():
+            book.sheets[sheet.attrib["name"]] = links[link][1]
+    for name in root.iterfind(".//{*}definedName"):
+        book.names.setdefault(name.attrib["name"], []).append(name.text or "")
+    return book
 
 
 def extent(xml: bytes) -> int:
@@ -59,22 +84,47 @@ def extent(xml: bytes) -> int:
 
 def fixed_areas(xml: bytes) -> Iterator[Area]:
     """Where no value may be written: formulas, the ranges that they fill, and merged cells."""
-    for left, top, right, bottom in _RANGE.findall(xml):
-        yield Area(int(top), int(bottom), _column(left), _column(right))
+    yield from (_area(*corners) for corners in _MERGED.findall(xml))
+    yield from (formula.fills for formula in formulas(xml))
+
+
+def formulas(xml: bytes) -> Iterator[Formula]:
+    """Every formula of a sheet."""
+    shared: dict[bytes, tuple[str, int, int]] = {}
     for number, row, end in _rows(xml) if _FORMULA.search(xml) else ():
-        if _FORMULA.search(xml, row.end(), end):
-            for column, cell in _cells(xml, row.end(), end):
-                if cell[3] and _FORMULA.search(cell[3]):
-                    yield Area(number, number, column, column)
+        cells = _cells(xml, row.end(), end) if _FORMULA.search(xml, row.end(), end) else ()
+        for column, cell in cells:
+            if not (found := _FORMULA.search(xml, *cell.span())):
+                continue
+            attributes = dict(_ATTRIBUTE.findall(found[1]))
+            text, top, left = unescape((found[2] or b"").decode()), number, column
+            if attributes.get(b"t") == b"shared":
+                text, top, left = shared.setdefault(attributes.get(b"si", b""), (text, top, left))
+            fills = Area(number, number, column, column)
+            if attributes.get(b"t") in (b"array", b"dataTable"):
+                corners = _CORNERS.fullmatch(attributes.get(b"ref", b""))
+                fills = _area(*corners.groups()) if corners else fills
+            result = _RESULT.search(xml, found.end(), cell.end())
+            span = result.span() if result else (found.end(), found.end())
+            yield Formula(fills, text, (number - top, column - left), slice(*span))
+
+
+def without_results(xml: bytes, stale: Iterable[Formula]) -> bytes:
+    """The sheet without the saved results of those formulas, which come in order."""
+    pieces, copied = [], 0
+    for formula in stale:
+        pieces.append(xml[copied : formula.result.start])
+        copied = formula.result.stop
+    return b"".join([*pieces, xml[copied:]])
 
 
 def has_unsaved_results(xml: bytes) -> bool:
     """Whether a formula lacks a value, as in a workbook that no spreadsheet has opened yet."""
-    return re.search(rb"f>(?:<(?:\w+:)?v ?/>|<v></v>)?</(?:\w+:)?c>", xml) is not None
+    return _UNSAVED.search(xml) is not None
 
 
-def with_cells(xml: bytes, changes: Mapping[int, Mapping[int, float | str]]) -> bytes:
-    """The sheet with new values, given by row and column. Each cell keeps its style."""
+def with_cells(xml: bytes, changes: Changes) -> bytes:
+    """The sheet with new values. Each cell keeps its style."""
     pieces, copied = list[bytes](), 0
     styles: dict[int, bytes] = {}
     for number, row, end in _rows(xml):
@@ -145,6 +195,10 @@ def _cell(prefix: bytes, attributes: bytes, value: float | str) -> bytes:
     else:
         form, text = b"<~c%b><~v>%b</~v></~c>", repr(value + 0.0).removesuffix(".0")
     return form.replace(b"~", prefix) % (attributes, text.encode())
+
+
+def _area(left: bytes, top: bytes, right: bytes, bottom: bytes) -> Area:
+    return Area(int(top), int(bottom), _column(left), _column(right))
 
 
 def _style(cell: re.Match[bytes]) -> bytes:

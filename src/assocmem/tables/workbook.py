@@ -78,12 +78,12 @@ class WorkbookTable(Table):
             raise ValueError("The workbook unpacks to over 2 GB, the limit. Save it as CSV.")
         if damaged := archive.testzip():
             raise BadZipFile(f"bad checksum for {damaged}")
+        self._book = sheet_xml.read_book(archive)
         with self.path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
             sheets = _candidates(book, options.sheet)
             rows: list[list[Any]] = []
             for sheet in sheets:
-                self._book_part, self._sheet_part = sheet_xml.find_parts(archive, sheet)
-                self._xml = archive.read(self._sheet_part)
+                self._sheet, self._xml = sheet, archive.read(self._book.sheets[sheet])
                 if sheet_xml.extent(self._xml) > MAX_CELLS:
                     raise ValueError(
                         f"Sheet {shown(sheet)} spans over {MAX_CELLS:,} cells, the limit. "
@@ -126,14 +126,30 @@ class WorkbookTable(Table):
                 formats.of(self._grid, place).write(value) if as_text[place] else value
             )
         with ZipFile(self.path) as source, ZipFile(target, "w") as copy:
+            edited = self._edited_parts(source, changes) if changes else {}
             for part in source.infolist():
-                if part.filename == self._sheet_part:
-                    data = sheet_xml.with_cells(self._xml, changes)
-                else:
-                    data = source.read(part)
-                if changes and part.filename == self._book_part:
-                    data = sheet_xml.marked_for_recalculation(data)
-                copy.writestr(part, data, compresslevel=1)
+                copy.writestr(part, edited.get(part.filename) or source.read(part), compresslevel=1)
+
+    def _edited_parts(self, source: ZipFile, changes: sheet_xml.Changes) -> dict[str, bytes]:
+        """The sheets with the new values and no stale results, and the workbook's own part.
+
+        Asking for recalculation is not enough: LibreOffice and most readers show saved results.
+        """
+        book = self._book
+        sheets = {sheet: source.read(part) for sheet, part in book.sheets.items()}
+        sheets[self._sheet] = sheet_xml.with_cells(self._xml, changes)
+        formulas = {sheet: list(sheet_xml.formulas(xml)) for sheet, xml in sheets.items()}
+        if any(formulas.values()):
+            from assocmem.tables.dependents import stale_formulas
+
+            own = list(sheets).index(self._sheet)
+            changed = ((own, row, column) for row in changes for column in changes[row])
+            stale = stale_formulas(formulas, book.names, changed)
+            for place, (sheet, listed) in enumerate(formulas.items()):
+                here = (f for f in listed if (place, f.fills.top, f.fills.left) in stale)
+                sheets[sheet] = sheet_xml.without_results(sheets[sheet], here)
+        edited = {book.sheets[sheet]: xml for sheet, xml in sheets.items()}
+        return edited | {book.part: sheet_xml.marked_for_recalculation(source.read(book.part))}
 
     def _is_stored_as_text(self, place: int) -> bool:
         rows = np.flatnonzero(np.isfinite(self._grid.values[place])).tolist()
