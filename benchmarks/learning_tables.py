@@ -7,10 +7,12 @@ import io
 import sys
 import time
 import warnings
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import polars as pl
+from timing import best_time
 
 import assocmem as am
 from assocmem.learning import TooFewRecords
@@ -78,11 +80,12 @@ def tall_table(rows):
     cells = np.concatenate([cells, cells.sum(axis=1, keepdims=True)], axis=1)
     text = io.BytesIO()
     pl.DataFrame(cells.reshape(16, rows).T).write_csv(text)
-    frame, reading = timed(pl.read_csv, text.getvalue())
-    memory, learning = timed(am.learn, frame)
+    read = partial(pl.read_csv, text.getvalue())
+    learn = partial(am.learn, read())
+    learning = best_time(learn, 3)
     return (
-        f"{rows:,} x 16: {memory.matrix.shape[0]} rules in {learning:.2f} CPU s, "
-        f"{learning / reading:.2f} times what polars takes to parse the CSV"
+        f"{rows:,} x 16: {learn().matrix.shape[0]} rules in {learning:.2f} s, "
+        f"{learning / best_time(read, 3):.2f} times what polars takes to parse the CSV"
     )
 
 

@@ -6,7 +6,6 @@ minutes and 4 GB.
 
 import argparse
 import time
-import timeit
 import tracemalloc
 import warnings
 
@@ -15,6 +14,7 @@ import scipy.linalg
 import spams
 from sklearn.decomposition import DictionaryLearning
 from sklearn.exceptions import ConvergenceWarning
+from timing import best_time
 
 import assocmem as am
 from assocmem.compiled import thread_count
@@ -82,21 +82,17 @@ def recovery_from_damage(seeds):
         print(f"{name:26}", " | ".join(tally(row, 50) for row in misses.values()), flush=True)
 
 
-def seconds(job, repeats=1):
-    return min(timeit.repeat(job, number=1, repeat=repeats))
-
-
 def against_null_space():
     _, records = planted((250, 2000, 5))
-    ours = seconds(lambda: am.learn(records), 3)
-    peer = seconds(lambda: scipy.linalg.null_space(records))
+    ours = best_time(lambda: am.learn(records))
+    peer = best_time(lambda: scipy.linalg.null_space(records), 3)
     print(f"(250, 2000, 5): learn {ours:.2f} s, {peer / ours:.1f} times as fast as null_space")
 
 
 def against_dictionary_learning():
     """The peers are handed the null space, with columns of length 1, free of charge."""
     rules, records = planted((100, 800, 5))
-    ours = seconds(lambda: am.learn(records), 5)
+    ours = best_time(lambda: am.learn(records))
     basis = scipy.linalg.null_space(records).T
     signals = np.asfortranarray(basis / np.linalg.norm(basis, axis=0))
     threads = thread_count()
@@ -124,7 +120,7 @@ def against_dictionary_learning():
 
 def against_gram_matrix():
     rules, records = planted((1000, 10000, 5))
-    gram = seconds(lambda: records.T @ records)
+    gram = best_time(lambda: records.T @ records, 1)
     tracemalloc.start()
     start = time.perf_counter()
     memory = am.learn(records)

@@ -32,6 +32,8 @@ from assocmem.recall.verdict.rivals import SHORT, STURDY, UNTESTED, Circuits, cl
 from assocmem.recall.verdict.search import Search
 from assocmem.recall.verdict.values import SPARE, is_possible, keeps_digits, tidy
 
+_HASTY = 3
+
 
 @kernel
 def decode_and_settle(
@@ -50,12 +52,16 @@ def decode_and_settle(
     found: NDArray[Any],
 ) -> int:
     """Make a proposal for each of `rows`, settle the plain ones, and count their findings."""
-    edges, count = setting.edges, 0
+    edges, trust, count = setting.edges, setting.trust, 0
     sharers = np.zeros(gaps.shape[1], np.int32)
     for place, row in enumerate(rows):
-        sizes[place], broken, enclosed, solved = decode(
-            edges, sieve, setting.trust, work, gaps[row], slack[row], proposals[place]
-        )
+        # Haste is right 99 times in 100, and far cheaper than making the very best move first.
+        for sure_gain in (_HASTY, search.widest):
+            sizes[place], broken, enclosed, solved = decode(
+                edges, sieve, trust, work, gaps[row], slack[row], proposals[place], sure_gain
+            )
+            if solved:
+                break
         blamed = proposals[place, : sizes[place]]
         if not (solved and setting.even_trust):
             continue

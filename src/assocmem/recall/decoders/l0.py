@@ -94,9 +94,11 @@ def decode(
     measured: Floats,
     slack: Floats,
     proposal: Indices,
+    sure_gain: int,
 ) -> tuple[int, int, int, bool]:
     """Propose wrong cells for one record, leaving aside the rules that have a blank.
 
+    A move that mends `sure_gain` more rules than it breaks is made at once; others wait their turn.
     Returns the numbers of cells, of troubled rules and of enclosed columns, and whether the
     record has no blank and every gap is accounted for.
     """
@@ -112,7 +114,7 @@ def decode(
     complete = left == np.int64(troubled)
     # Unless errors cancel, every rule of a wrong cell is broken: those cells come first.
     enclosed = enclosed_columns(edges, sieve, work.troubled, work.enclosed)
-    waiting, size, needed, widened = work.enclosed[:enclosed], 0, 3, False
+    waiting, size, needed, widened = work.enclosed[:enclosed], 0, sure_gain, False
     while left:
         kept, best_gain, before = 0, 0, left
         for column in waiting:
@@ -132,7 +134,7 @@ def decode(
                 kept, best_gain = kept + 1, max(best_gain, gain)
         waiting = work.waiting[:kept]
         if left < before:
-            needed, widened = 3, False
+            needed, widened = sure_gain, False
         elif not widened:
             waiting, widened = work.waiting[: _list_suspects(edges, work, complete)], True
         elif 0 < best_gain < needed:
