@@ -2,6 +2,7 @@
 
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import highspy
@@ -99,11 +100,13 @@ def hard_records():
 def scaling():
     times = []
     for m in (10_000, 100_000):
-        rules, record = random_rules(m, 10 * m, 7), random_errors(1, 10 * m, m // 10)
-        first = best_time(lambda rules=rules, record=record: am.Memory(rules).recall(record), 2)
-        memory = am.Memory(rules)
-        times.append((first, best_time(lambda memory=memory, y=record: memory.recall(y))))
-        assert not memory.recall(record).values.any()
+        rules, sound = random_rules(m, 10 * m, 7), np.random.default_rng(0).normal(size=10 * m)
+        record = sound + random_errors(1, 10 * m, m // 10)[0]
+        new = partial(am.Memory, rules, rules @ sound)
+        recall = partial(new().recall, record)
+        first = best_time(lambda new=new, record=record: new().recall(record))
+        times.append((first, best_time(recall, 15)))
+        assert np.allclose(recall().values, sound)
     first, warm = np.divide(times[1], times[0])
     print(
         f"(100000, 1000000, 7), 10000 errors: {times[1][0]:.2f} s with a new memory, "

@@ -86,7 +86,7 @@ class Court:
                 trust,
                 float(trust.min()),
                 bool(np.isin(trust, [trust.min(), np.inf]).all()),
-                terms.limits[group.columns],
+                terms.limits.take(group.columns),
                 terms.reliable[group.rules],
             )
             self._verdicts[index] = Verdict(group, setting)
