@@ -2,8 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -70,12 +70,27 @@ class ParquetTable(Table):
         ]
         codecs = {c.path_in_schema: c.compression.replace("UNCOMPRESSED", "NONE") for c in chunks}
         dictionaries = [chunk.path_in_schema for chunk in chunks if chunk.has_dictionary_page]
-        with parquet.ParquetWriter(
-            target, schema, compression=codecs, use_dictionary=dictionaries
-        ) as writer:
-            yield partial(self._rewrite, writer)
+        writing: list[Future[None]] = []
 
-    def _rewrite(self, writer: parquet.ParquetWriter, batch: Batch, cells: Cells) -> None:
+        def rewrite(batch: Batch, cells: Cells) -> None:
+            block = self._patched(batch, cells)
+            if writing:
+                writing.pop().result()
+            writing.append(behind.submit(writer.write_batch, block))
+
+        with (
+            parquet.ParquetWriter(
+                target, schema, compression=codecs, use_dictionary=dictionaries
+            ) as writer,
+            ThreadPoolExecutor(
+                1
+            ) as behind,  # Encoding a batch takes as long as repairing the next.
+        ):
+            yield rewrite
+            if writing:
+                writing.pop().result()
+
+    def _patched(self, batch: Batch, cells: Cells) -> pa.RecordBatch:
         block = batch.source
         for column in np.unique(cells.column).tolist():
             here = np.flatnonzero(cells.column == column)
@@ -87,7 +102,7 @@ class ParquetTable(Table):
             mask, new = pl.Series(changed).to_arrow(), pl.Series(values).to_arrow()
             patched = compute.replace_with_mask(block.column(place), mask, new.cast(field.type))
             block = block.set_column(place, field, patched)
-        writer.write_batch(block)
+        return block
 
     @contextmanager
     def _opened(self) -> Iterator[parquet.ParquetFile]:
