@@ -104,3 +104,9 @@ def test_names_match_whatever_their_case_or_spaces(library):
 def test_bad_records_name_their_cause(records, message):
     with pytest.raises(ValueError, match=message):
         MEMORY.recall(records)
+
+
+def test_names_match_however_their_accents_are_composed():
+    memory = am.Memory.from_equations(["total = caf\u00e9 + tea"])
+    frame = pl.DataFrame({"total": [5], " CAFE\u0301": [2], "tea": [3]})
+    assert memory.recall(frame).status.tolist() == ["clean"]

@@ -10,12 +10,13 @@ import numpy as np
 from scipy import sparse
 
 from assocmem.cli.options import Learning, Reading
+from assocmem.containers import name_key
 from assocmem.equations import parse_rules
 from assocmem.graph.notes import ColumnNote
 from assocmem.graph.rules import Rules
 from assocmem.memory import Memory, load
 from assocmem.tables.dialect import encoding_of
-from assocmem.tables.table import ReadOptions, Source, name_key
+from assocmem.tables.table import ReadOptions, Source
 from assocmem.tables.visits import TableParts
 
 

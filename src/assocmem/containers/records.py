@@ -1,5 +1,6 @@
 """What the rest of the package may ask of a user's array or frame."""
 
+import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -83,6 +84,11 @@ class Records(ABC):
     @abstractmethod
     def with_cells(self, rows: Ints, columns: Ints, values: Floats) -> Any:
         """A copy of the user's container with those cells replaced."""
+
+
+def name_key(name: str) -> str:
+    """What the spellings of one column name have in common."""
+    return unicodedata.normalize("NFC", name).strip().casefold()
 
 
 def is_everything(columns: Columns, width: int) -> bool:

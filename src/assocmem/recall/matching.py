@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from assocmem.arrays import Floats, Ints
-from assocmem.containers import Label, Records
+from assocmem.containers import Label, Records, name_key
 from assocmem.graph.rules import Rules
 
 ABSENT = -1
@@ -37,9 +37,9 @@ def find_names(wanted: Sequence[str], names: Sequence[str]) -> Ints:
         taken, spellings = set(wanted), defaultdict(list)
         for name in names:
             if name not in taken:
-                spellings[_folded(name)].append(name)
+                spellings[name_key(name)].append(name)
         for place in np.flatnonzero(positions == ABSENT).tolist():
-            alike = spellings.pop(_folded(wanted[place]), [])
+            alike = spellings.pop(name_key(wanted[place]), [])
             if len(alike) > 1:
                 raise ValueError(f"Both {alike[0]!r} and {alike[1]!r} could be {wanted[place]!r}.")
             positions[place] = exact[alike[0]] if alike else ABSENT
@@ -63,7 +63,3 @@ def read_present(records: Records, positions: Ints) -> Floats:
     readable = np.isin(positions, records.numeric_columns(among=positions[positions != ABSENT]))
     block[:, readable] = records.block(positions[readable])
     return block
-
-
-def _folded(name: str) -> str:
-    return name.strip().casefold()

@@ -16,7 +16,6 @@ from assocmem.arrays import Floats, Ints
 from assocmem.compiled import on_every_core, summing_kernel, thread_count
 
 Signs = NDArray[np.int8]
-Overlaps = NDArray[np.int32]
 
 # Listing more Hebbian weights than this takes gigabytes for their indices alone.
 _MOST_WEIGHTS = 20_000_000

@@ -10,9 +10,10 @@ import polars as pl
 from numpy.typing import NDArray
 
 from assocmem.arrays import Floats, Ints
+from assocmem.containers import name_key
 from assocmem.containers.records import CellTypes, Columns, Records
 from assocmem.tables.numbers import TEXT, read_numbers
-from assocmem.tables.table import DecimalMark, ReadOptions, name_key, shown
+from assocmem.tables.table import DecimalMark, ReadOptions, shown
 
 
 class Grid(NamedTuple):

@@ -11,6 +11,7 @@ import polars as pl
 import pyarrow as pa
 from pyarrow import compute, parquet
 
+from assocmem.containers import name_key
 from assocmem.tables.table import (
     BATCH_CELLS,
     Batch,
@@ -19,7 +20,6 @@ from assocmem.tables.table import (
     Rewrite,
     Source,
     Table,
-    name_key,
     shown,
 )
 

@@ -10,6 +10,8 @@ from xml.etree import ElementTree
 from xml.sax.saxutils import escape
 from zipfile import ZipFile
 
+from assocmem.equations import format_number
+
 _ROW = re.compile(rb"<(\w+:|)row\b([^>]*?)(/?)>")
 _CELL = re.compile(rb"<(\w+:|)c\b([^>]*?)(?:/>|>(.*?)</\1c>)", re.DOTALL)
 _FORMULA = re.compile(rb"<(?:\w+:)?f\b([^>]*?)(?:/>|>([^<]*)</[\w:]+>)")
@@ -193,7 +195,7 @@ def _cell(prefix: bytes, attributes: bytes, value: float | str) -> bytes:
     if isinstance(value, str):
         form, text = b'<~c%b t="inlineStr"><~is><~t>%b</~t></~is></~c>', escape(value)
     else:
-        form, text = b"<~c%b><~v>%b</~v></~c>", repr(value + 0.0).removesuffix(".0")
+        form, text = b"<~c%b><~v>%b</~v></~c>", format_number(value)
     return form.replace(b"~", prefix) % (attributes, text.encode())
 
 

@@ -8,9 +8,10 @@ import numpy as np
 import polars as pl
 
 from assocmem.arrays import Ints
+from assocmem.containers import name_key
 from assocmem.tables.grid import Grid, Layout
 from assocmem.tables.numbers import TEXT, read_numbers
-from assocmem.tables.table import DecimalMark, ReadOptions, name_key, shown
+from assocmem.tables.table import DecimalMark, ReadOptions, shown
 
 _SAMPLE = 200
 """Cells looked at per column and batch to tell its kind. Reading then checks every cell."""

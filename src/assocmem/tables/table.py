@@ -1,6 +1,5 @@
 """What the commands may ask of a file, whatever its format."""
 
-import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
@@ -9,6 +8,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from assocmem.arrays import Floats, Ints
+from assocmem.containers import name_key
 
 DecimalMark = Literal[".", ","]
 
@@ -109,11 +109,6 @@ class Table(Source):
     @abstractmethod
     def rewriter(self, target: Path) -> AbstractContextManager[Rewrite]:
         """Write a copy to `target`. Pass each batch to it in order, with the cells to replace."""
-
-
-def name_key(name: str) -> str:
-    """What the spellings of one column name have in common."""
-    return unicodedata.normalize("NFC", name).strip().casefold()
 
 
 def shown(text: str) -> str:

@@ -22,13 +22,14 @@ from python_calamine import (
 )
 
 from assocmem.arrays import Ints
+from assocmem.containers import name_key
 from assocmem.tables import sheet_xml
 from assocmem.tables.grid import Grid
 from assocmem.tables.header import HEAD_ROWS, Row, find_header, is_number
 from assocmem.tables.number_format import ColumnFormats
 from assocmem.tables.numbers import TEXT
 from assocmem.tables.survey import survey
-from assocmem.tables.table import Batch, Cells, ReadOptions, Rewrite, Table, name_key, shown
+from assocmem.tables.table import Batch, Cells, ReadOptions, Rewrite, Table, shown
 
 MAX_UNPACKED_BYTES = 1 << 31
 MAX_CELLS = 50_000_000
