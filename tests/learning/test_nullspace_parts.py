@@ -8,6 +8,7 @@ import scipy.linalg
 
 from assocmem.learning.nullspace import complement, sparsest_basis
 from assocmem.learning.nullspace.balance import balance
+from assocmem.learning.nullspace.rotation import climb
 from assocmem.learning.nullspace.sharpening import parts_of_mixtures
 from assocmem.learning.weights import whole_weights
 
@@ -89,3 +90,8 @@ def test_no_whole_weights(weights, uncertainty):
 def test_arbitrary_weights_are_seldom_made_whole():
     drawn = np.random.default_rng(0).uniform(1, 3, (1000, 3))
     assert sum(whole_weights(weights, 1e-4) is not None for weights in drawn) < 20
+
+
+def test_a_lone_row_stays_as_it_is_even_where_its_gradient_vanishes():
+    row = np.array([[0.5, -0.5, 0.5, 0.5, 0, 0]], np.float32)
+    assert np.allclose(np.abs(climb(row, np.random.default_rng(0))), np.abs(row))

@@ -23,6 +23,8 @@ _ORTHOGONAL = 0.9
 
 def climb(basis: Singles, rng: np.random.Generator) -> Singles:
     """Orthonormal rows with the span of `basis` that maximise the sum of |entry|³, locally."""
+    if len(basis) == 1:  # It has nowhere to turn, and its gradient can vanish.
+        return basis
     turn, reached = _start(basis, rng), 0.0
     for _ in range(_MOST_CLIMBING_STEPS):
         turn = _nearest_orthogonal(turn)
