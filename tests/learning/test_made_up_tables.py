@@ -6,6 +6,12 @@ import pytest
 from learning_cases import in_span
 
 import assocmem as am
+from assocmem.containers import as_parts
+from assocmem.learning.evidence import judge
+from assocmem.learning.natural import natural_rules
+from assocmem.learning.preparing import prepare
+from assocmem.learning.rule import Terms
+from assocmem.learning.sampling import draw_sample
 
 ROWS = 300
 
@@ -60,3 +66,15 @@ def test_the_margins_and_no_other_rules_are_found_and_no_sound_cell_changes(kind
     assert (result.values == sound).to_numpy()[untouched].all()
     assert (result.status[untouched.all(axis=1)] == "clean").all()
     assert (result.values - sound).abs().max(axis=1).le(3).mean() > 0.98
+
+
+def test_a_term_is_not_dropped_because_blanks_hide_the_rows_that_need_it():
+    a, b = np.random.default_rng(0).integers(100, 9000, (2, 30)).astype(float)
+    extra = np.zeros(30)
+    extra[:4] = [5175, 702, 1500, 88]
+    table = pd.DataFrame({"a": a, "b": b, "ab": a + b, "extra": extra, "all": a + b + extra})
+    table.loc[:2, "a"] = table.loc[3, "extra"] = np.nan
+    sample = prepare(draw_sample(as_parts(table), 0))
+    true, near_miss = [[1, 1, -1, 0, 0], [0, 0, 1, 1, -1]], [1, 1, 0, 0, -1]
+    found = [judge(sample, Terms.of(np.array(weights, float))) for weights in (*true, near_miss)]
+    assert natural_rules(sample, found) == found[:2]

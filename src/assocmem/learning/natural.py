@@ -95,9 +95,15 @@ def _shorten(table: Table, basis: list[Rule], pool: list[Rule], tried: set[bytes
 
 
 def _blurring(table: Table, terms: Terms, parts: list[Rule]) -> list[Rule]:
-    """The rounded parts whose tolerance hides the whole of a mix. They only repeat the others."""
+    """The rounded parts that add nothing to the others but a mix which failed the test.
+
+    Beside exact rules alone, that is all that one says. Otherwise its tolerance must hide the mix.
+    """
+    rounded = [part for part in parts if part.tolerance.rounded]
+    if len(rounded) == 1 and not any(part.exemption for part in parts):
+        return rounded
     widest = (np.abs(terms.weights) * table.spread[terms.columns]).max()
-    return [p for p in parts if p.tolerance.rounded and widest <= 2 * _usual_slack(table, p)]
+    return [part for part in rounded if widest <= 2 * _usual_slack(table, part)]
 
 
 def _usual_slack(table: Table, rule: Rule) -> float:
@@ -117,6 +123,8 @@ def _weakest(rules: list[Rule]) -> Rule:
 
 def _is_refuted(table: Table, terms: Terms, parts: list[Rule]) -> bool:
     """Whether a mix fails on most rows that test its rarest column, and not for want of rows."""
+    if len(terms.columns) == 1:  # It says that a column which varies does not.
+        return bool(parts and table.spread[terms.columns].all())
     broken = np.any([part.broken for part in parts], axis=0)
     checkable = ~np.isnan(table.values[terms.columns]).any(axis=0)
     tests = table.unusual[terms.columns] & checkable
