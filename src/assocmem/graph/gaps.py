@@ -10,6 +10,8 @@ from assocmem.compiled import TILE, inlined, kernel, step
 from assocmem.graph.edges import Edges, Indices, flat_arrays
 
 ROUNDOFF = 2.0**-53
+SPARES_WHOLE_VALUES = 1e-5
+"""Up to this relative tolerance, whole values under whole weights must still balance exactly."""
 # Spreadsheets and R write 15 digits, which moves a float64 by up to 45 roundoffs, and values
 # that came out of a solver carry more.
 _WRITTEN_ROUNDOFF = 512 * ROUNDOFF
@@ -49,7 +51,7 @@ def _allow_for_types(gauge: Gauge, roundoff: Floats) -> None:
     for rule, offset in enumerate(gauge.offsets):
         stated, coarsest = gauge.relative[rule], ROUNDOFF
         # Rounding to a few significant digits affects whole numbers too.
-        whole = offset == np.rint(offset) and stated <= 1e-5
+        whole = offset == np.rint(offset) and stated <= SPARES_WHOLE_VALUES
         for term in range(gauge.start[rule], gauge.start[rule + 1]):
             whole &= gauge.weights[term] == np.rint(gauge.weights[term])
             coarsest = max(coarsest, roundoff[gauge.columns[term]])

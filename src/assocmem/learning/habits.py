@@ -69,7 +69,8 @@ def _adjusted_columns(table: Table, rules: list[Rule]) -> Bools:
     # A column is to blame for a row if its rules, and no others, are broken there.
     met = (membership @ broken).tocoo()
     unchecked = (membership.T @ sparse.csr_array(np.isnan(table.values)) > 0).astype(np.int64)
-    checked = membership.sum(axis=1)[met.row] - (membership @ unchecked).toarray()[met.row, met.col]
+    degrees = membership.sum(axis=1)
+    checked = degrees[met.row] - (membership @ unchecked).toarray()[met.row, met.col]
     fits = (met.data == checked) & (met.data == broken.sum(axis=0)[met.col])
     fits &= np.bincount(met.col[fits], minlength=table.height)[met.col] == 1
     blamed, troubled = (np.bincount(met.row, w, len(adjusted)) for w in (fits, None))
@@ -79,7 +80,6 @@ def _adjusted_columns(table: Table, rules: list[Rule]) -> Bools:
         rule = max(own, key=lambda rule: np.count_nonzero(rule.broken[rows]))
         redefined = len(rows) > 1 and rule.held < _REDEFINED
         adjusted[column] = redefined or _has_flat_charge(table, rule, rows[rule.broken[rows]])
-    degrees = membership.sum(axis=1)
     for rule in rules:  # Where no other rule can tell the columns apart, any may be to blame.
         if (degrees[rule.terms.columns] == 1).all():
             adjusted[rule.terms.columns] = _has_flat_charge(

@@ -31,13 +31,14 @@ def _loosened(table: Table, rule: Rule, beside_rounded: bool) -> Rule:
     if rule.tolerance.rounded or rule.given or not _only_adds(rule):
         return rule
     sums = sums_of(table, rule.terms)
+    if np.count_nonzero(busy_rows(table, rule.terms, sums)) > _LUCKY_ROWS:
+        return rule
     fit = fit_rounded(table, rule.terms, sums, rule.tolerance.offset)
     if fit is None:
         return rule
     broken = np.zeros(table.height, bool)
     broken[sums.rows[~fit.holds]] = True
-    seldom_checked = np.count_nonzero(busy_rows(table, rule.terms, sums)) <= _LUCKY_ROWS
     shows_some = np.count_nonzero(broken) < np.count_nonzero(rule.broken)
-    if not (seldom_checked and (beside_rounded or shows_some)):
+    if not (beside_rounded or shows_some):
         return rule
     return replace(rule, tolerance=fit.tolerance, broken=broken)

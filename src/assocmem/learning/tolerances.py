@@ -6,7 +6,7 @@ import numpy as np
 
 from assocmem.arrays import Bools, Floats, Ints
 from assocmem.compiled import summing_kernel
-from assocmem.graph.gaps import ROUNDOFF
+from assocmem.graph.gaps import ROUNDOFF, SPARES_WHOLE_VALUES
 from assocmem.learning.precision import SINGLE_ROUNDOFF
 from assocmem.learning.preparing import Table
 from assocmem.learning.rule import Terms, Tolerance
@@ -24,8 +24,6 @@ _RARELY_ROUNDED_SHARE, _ONE_STEP_SHARE = 0.02, 0.8
 _EXCESS = 1.3
 # A rule of this many rounded terms balances exactly on 35% of rows at most.
 LONG_RULE, _EXACT_BY_LUCK = 16, 0.4
-# Under a smaller relative tolerance, whole values must balance exactly: see `graph.gaps`.
-_BLURS_WHOLE_VALUES = 2e-5
 
 
 class Sums(NamedTuple):
@@ -66,7 +64,7 @@ def fit_tolerance(table: Table, terms: Terms, sums: Sums, offset: float | None =
         return fit
     relative = max(relative, float(coarsest))
     if coarsest * sums.sizes.max() >= 0.5:  # So few digits have made some values whole.
-        relative = max(relative, _BLURS_WHOLE_VALUES)
+        relative = max(relative, 2 * SPARES_WHOLE_VALUES)
     return fit._replace(tolerance=fit.tolerance._replace(relative=_rounded_up(relative)))
 
 
@@ -89,10 +87,13 @@ def _exact_or_rounded(table: Table, terms: Terms, sums: Sums, offset: float | No
     often = explained >= least and share > _ROUNDED_SHARE
     rarely = explained >= 3 and share > _RARELY_ROUNDED_SHARE and one_step >= _ONE_STEP_SHARE
     by_a_cent = explained >= 2 and grain < 1 and one_step > 0.5  # Nobody mistypes so finely.
+    if often or rarely or by_a_cent:
+        return rounded
     # A sum of one number has nothing to round, whereas typos fall on any row.
     busy = rounded.holds & busy_rows(table, terms, sums)
-    where_busy = np.count_nonzero(busy & ~exact.holds) == explained > _ROUNDED_SHARE * busy.sum()
-    return rounded if often or rarely or by_a_cent or (where_busy and explained >= 2) else exact
+    only_where_busy = np.count_nonzero(busy & ~exact.holds) == explained
+    often_there = explained >= 2 and explained > _ROUNDED_SHARE * np.count_nonzero(busy)
+    return rounded if only_where_busy and often_there else exact
 
 
 def busy_rows(table: Table, terms: Terms, sums: Sums) -> Bools:

@@ -60,7 +60,7 @@ def decode_and_settle(
             sizes[place], broken, enclosed, solved = decode(
                 edges, sieve, trust, work, gaps[row], slack[row], proposals[place], sure_gain
             )
-            if solved:
+            if solved or sure_gain == search.widest:
                 break
         blamed = proposals[place, : sizes[place]]
         if not (solved and setting.even_trust):

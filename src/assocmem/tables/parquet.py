@@ -73,6 +73,7 @@ class ParquetTable(Table):
         writing: list[Future[None]] = []
 
         def rewrite(batch: Batch, cells: Cells) -> None:
+            """Encode on another thread, since that takes as long as repairing the next batch."""
             block = self._patched(batch, cells)
             if writing:
                 writing.pop().result()
@@ -82,9 +83,7 @@ class ParquetTable(Table):
             parquet.ParquetWriter(
                 target, schema, compression=codecs, use_dictionary=dictionaries
             ) as writer,
-            ThreadPoolExecutor(
-                1
-            ) as behind,  # Encoding a batch takes as long as repairing the next.
+            ThreadPoolExecutor(1) as behind,
         ):
             yield rewrite
             if writing:

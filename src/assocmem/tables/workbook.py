@@ -137,8 +137,11 @@ class WorkbookTable(Table):
         Asking for recalculation is not enough: LibreOffice and most readers show saved results.
         """
         book = self._book
-        sheets = {sheet: source.read(part) for sheet, part in book.sheets.items()}
-        sheets[self._sheet] = sheet_xml.with_cells(self._xml, changes)
+        repaired = sheet_xml.with_cells(self._xml, changes)
+        sheets = {
+            sheet: repaired if sheet == self._sheet else source.read(part)
+            for sheet, part in book.sheets.items()
+        }
         formulas = {sheet: list(sheet_xml.formulas(xml)) for sheet, xml in sheets.items()}
         if any(formulas.values()):
             from assocmem.tables.dependents import stale_formulas

@@ -7,7 +7,7 @@ from scipy.linalg.blas import dsyrk
 
 from assocmem.arrays import Floats, Ints
 
-# Records are centred so many at a time: enough for BLAS to reach full speed, with no full copy.
+# Records are centred so many at a time: enough for BLAS to reach full speed, in bounded memory.
 _CHUNK_ROWS, _CHUNK_CELLS = 1024, 2**23
 
 

@@ -27,9 +27,8 @@ def completed(table: Table, terms: Terms) -> Terms:
     if len(terms.columns) < 2 or not len((sums := sums_of(table, terms)).rows):
         return terms
     fit = fit_tolerance(table, terms, sums)
-    if terms.whole and fit.tolerance.rounded:
-        terms = _with_small_terms(table, terms)
-        fit = fit_tolerance(table, terms, sums := sums_of(table, terms))
+    if terms.whole:
+        terms, fit = _with_small_terms(table, terms, sums, fit)
     # A missing term of 0 or 1 would pass for rounding, so exact gaps are looked at first.
     # With few significant digits, no gap is exact but by chance.
     longer = terms
@@ -89,13 +88,12 @@ def _mending_weight(gaps: Floats, shifts: Floats, slack: Floats) -> tuple[float,
     return float(trials[mended.argmax()]), int(mended.max())
 
 
-def _with_small_terms(table: Table, terms: Terms) -> Terms:
+def _with_small_terms(table: Table, terms: Terms, sums: Sums, fit: Fit) -> tuple[Terms, Fit]:
     """Take in the small columns that quieten a rounded rule's gaps, and drop those that do not.
 
     Any column no wider than the tolerance fits in such a rule, whether or not it belongs there.
     """
     for _ in range(_MOST_HIDDEN):
-        fit = fit_tolerance(table, terms, sums := sums_of(table, terms))
         weights, reach = terms.dense(len(table.values)), fit.tolerance.absolute
         small = table.varying[table.spread[table.varying] <= 2 * reach]
         if not (fit.tolerance.rounded and small.size and len(terms.columns) > 2):
@@ -113,4 +111,5 @@ def _with_small_terms(table: Table, terms: Terms) -> Terms:
             break
         weights[small[place]] += signs[sign, 0]
         terms = Terms.of(weights)
-    return terms
+        fit = fit_tolerance(table, terms, sums := sums_of(table, terms))
+    return terms, fit
